@@ -1,0 +1,3 @@
+from turnledger.cli import main
+
+main()

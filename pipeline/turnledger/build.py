@@ -1,0 +1,113 @@
+"""Brings the derived tables up to date with the facts, the settings, the rates and this version's SQL."""
+
+import hashlib
+from enum import Enum
+from functools import cache
+from pathlib import Path
+
+from turnledger.ledger import Connection, Progress, insert_rows, read_info, transaction, write_info
+from turnledger.models import Model, Runner, models
+from turnledger.resources import PACKAGE_DIR, read_sql
+from turnledger.settings import Settings
+
+RATES_FILE = "rates.csv"
+
+
+class Stage(Enum):
+    """How far a build goes, as the folders of sql/models that it adds."""
+
+    PRICED = ("identity", "pricing", "quality")
+    RECONCILED = ("history", "compaction", "variance")
+
+    @property
+    def stored_models(self) -> list[str]:
+        return [model.name for model in models().values() if model.folder in self.value and _is_stored(model)]
+
+
+def _is_stored(model: Model) -> bool:
+    return not model.store.startswith("temp")
+
+
+@cache
+def _code_fingerprint() -> str:
+    texts = [model.sql for model in models().values()] + [read_sql("macros"), read_sql("inputs")]
+    texts += [path.read_text(encoding="utf-8") for path in sorted((PACKAGE_DIR / "pricing").glob("*.py"))]
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()
+
+
+class Builder:
+    def __init__(self, project_dir: Path, settings: Settings, progress: Progress) -> None:
+        self._rates_path = project_dir / RATES_FILE
+        self._settings = settings
+        self._progress = progress
+        rates = self._rates_path.read_bytes() if self._rates_path.exists() else b""
+        accounting = settings.model_dump_json(
+            include={"timezone", "currency", "date_order", "aliases", "discounts", "policies", "variance"}
+        )
+        self._inputs_fingerprint = hashlib.sha256(f"{_code_fingerprint()}{accounting}".encode() + rates).hexdigest()
+
+    def is_current(self, connection: Connection, stage: Stage) -> bool:
+        info = read_info(connection)
+        return info.get(stage.name.lower()) == self._stamp(info)
+
+    def _stamp(self, info: dict[str, str]) -> str:
+        return f"{info['facts_revision']}:{self._inputs_fingerprint}"
+
+    def store_inputs(self, connection: Connection) -> None:
+        """Checks rates.csv and copies it and the settings into the ledger, unless they are there already."""
+        info = read_info(connection)
+        if info.get("inputs") == self._inputs_fingerprint:
+            return
+        if info.get("code") != _code_fingerprint():
+            _drop_derived(connection, info)
+        connection.execute(read_sql("macros") + read_sql("inputs"))
+        settings, variance = self._settings, self._settings.variance
+        insert_rows(connection, "settings", [settings.model_dump() | variance.model_dump()])
+        insert_rows(connection, "aliases", ({"alias": key, "model": name} for key, name in settings.aliases.items()))
+        insert_rows(connection, "discounts", ({"provider": k, "percent": v} for k, v in settings.discounts.items()))
+        for table, sections in (("policies", settings.policies), ("baselines", variance.baselines)):
+            insert_rows(connection, table, ({"position": n} | row.model_dump() for n, row in enumerate(sections)))
+        if self._rates_path.exists():
+            from turnledger.pricing.contract import read_contract
+
+            insert_rows(connection, "contract_rates", read_contract(self._rates_path, settings, connection))
+        derived = ",".join(f"{model.store} {model.name}" for model in models().values() if _is_stored(model))
+        write_info(connection, inputs=self._inputs_fingerprint, code=_code_fingerprint(), derived=derived)
+
+    def build(self, connection: Connection, stage: Stage) -> None:
+        """Builds and audits in one transaction: the ledger holds the old figures or the new, never a mixture."""
+        if self.is_current(connection, stage):
+            return
+        with transaction(connection):
+            self.store_inputs(connection)
+            stamp = self._stamp(read_info(connection))
+            if self.is_current(connection, Stage.PRICED):
+                runner = Runner(connection, self._progress, current=Stage.PRICED.stored_models)
+            else:
+                from turnledger.pricing.price_list import look_up_models
+
+                runner = Runner(connection, self._progress)
+                runner.build(["price_keys"])
+                look_up_models(connection, self._settings)
+                runner.build(Stage.PRICED.stored_models)
+                runner.audit()
+                _drop_scratch(connection)
+                write_info(connection, priced=stamp)
+            if stage is Stage.RECONCILED:
+                runner.build(stage.stored_models)
+                runner.audit()
+                _drop_scratch(connection)
+                connection.execute(read_sql("queries/remember_incidents"))
+                write_info(connection, reconciled=stamp)
+
+
+def _drop_scratch(connection: Connection) -> None:
+    scratch = [model.name for model in models().values() if model.header("store") == "scratch"]
+    connection.execute("".join(f"drop table if exists temp.{name};" for name in scratch))
+
+
+def _drop_derived(connection: Connection, info: dict[str, str]) -> None:
+    """Another version's models may have other names, or be views where these are tables."""
+    for entry in filter(None, info.get("derived", "").split(",")):
+        kind, name = entry.split()
+        connection.execute(f"drop {kind} if exists {name}")

@@ -1,0 +1,26 @@
+"""An incident in words, for the terminal, the pages and the emails alike."""
+
+from collections.abc import Mapping
+from typing import Any
+
+FIRST_CHECKS = {
+    "offset": "The error is a near-constant number of tokens: look for tools or attachments that are not counted.",
+    "proportional": "The error grows with the prompt: check that the estimator uses this model's tokenizer.",
+    "history_twice": "The error is about the size of the history: look for conversation state carried twice.",
+    "unclear": "The prompts are all of one size, so the error's shape is unknown: check the tokenizer and the tools.",
+    "coverage": "Check that estimates and actuals are both still logged, with the same request id or turn.",
+    "silence": "Check that the workload is still running and that its logs still arrive.",
+}
+
+
+def describe(alert: Mapping[str, Any]) -> str:
+    """For a row of variance_alerts."""
+    if alert["kind"] == "bias":
+        return f"actual input {abs(alert['bias']):.1%} {'above' if alert['bias'] > 0 else 'below'} its estimates"
+    if alert["kind"] == "coverage":
+        return f"only {alert['coverage']:.0%} of calls had both an estimate and an actual"
+    return f"no events from {alert['onset_day']}"
+
+
+def first_check(alert: Mapping[str, Any]) -> str:
+    return FIRST_CHECKS[alert["shape"] or alert["kind"]]

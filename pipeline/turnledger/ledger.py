@@ -1,0 +1,154 @@
+"""The ledger file: opening it safely, its format version, and its notes about itself."""
+
+import json
+import os
+import re
+import secrets
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from turnledger.errors import TurnledgerError
+from turnledger.resources import read_sql
+from turnledger.settings import Settings
+
+LEDGER_FILE = "ledger.duckdb"
+FORMAT_VERSION = 1
+
+Connection = duckdb.DuckDBPyConnection
+Progress = Callable[[str], None]
+
+
+@contextmanager
+def open_ledger(path: Path, settings: Settings, progress: Progress, *, write: bool) -> Iterator[Connection]:
+    """A connection in UTC. A writer creates the ledger if need be; both wait a bounded time for other users."""
+    if not write and not path.exists():
+        raise no_ledger(path)
+    # DuckDB creates the ledger, its log and its spill files itself, so only the umask can keep them private.
+    previous_umask = os.umask(0o077) if write else None
+    try:
+        with _connect(path, settings, progress, write=write) as connection:
+            connection.execute("set timezone = 'UTC'; set enable_progress_bar = false")
+            _check_format(connection, path, write=write)
+            yield connection
+    except duckdb.OutOfMemoryException as error:
+        raise TurnledgerError(
+            f"Out of memory ({_first_line(error)}). Nothing was lost. Raise memory_limit_mb in turnledger.toml."
+        ) from None
+    except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+        raise TurnledgerError(
+            f"{path}: could not be read or written ({_first_line(error)}). The step was not stored. "
+            "Check that the disk has room and the file is a ledger you may use, then run again."
+        ) from None
+    finally:
+        if previous_umask is not None:
+            os.umask(previous_umask)
+
+
+def no_ledger(path: Path) -> TurnledgerError:
+    return TurnledgerError(f"There is no ledger in {path.parent} yet. Make one with: turnledger run PATH")
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).splitlines()[0]
+
+
+def _connect(path: Path, settings: Settings, progress: Progress, *, write: bool) -> Connection:
+    config: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "python_enable_replacements": False,
+        "memory_limit": f"{settings.memory_limit_mb}MB",
+        # Analysts' older DuckDB clients can then open the file.
+        "storage_compatibility_version": "v1.2.0",
+    }
+    deadline = time.monotonic() + settings.wait_seconds
+    while True:
+        try:
+            return duckdb.connect(path, read_only=not write, config=config)
+        except (duckdb.IOException, duckdb.ConnectionException) as error:
+            holder = _lock_holder(str(error))
+            if holder is None:
+                raise
+            if time.monotonic() >= deadline:
+                raise TurnledgerError(
+                    f"{path} is held open by {holder}, still after {settings.wait_seconds:g} s. Nothing was changed. "
+                    "Close it there and run again, or raise wait_seconds in turnledger.toml."
+                ) from None
+            progress(f"Waiting for {holder} to let go of the ledger")
+            time.sleep(0.2)
+
+
+def _lock_holder(message: str) -> str | None:
+    if found := re.search(r"(?:lock is held in|already open in)\s+(.*?\(PID \d+\))", message, re.DOTALL):
+        return found[1]
+    if "different configuration" in message:
+        return "another connection in this process"
+    return "another process" if "Could not set lock" in message else None
+
+
+def _check_format(connection: Connection, path: Path, *, write: bool) -> None:
+    try:
+        version = int(read_info(connection)["format_version"])
+    except (duckdb.CatalogException, KeyError, ValueError):
+        if connection.execute("select 1 from duckdb_tables() limit 1").fetchall():
+            raise TurnledgerError(f"{path} is not a turnledger ledger. Move it, or use another project.") from None
+        if not write:
+            raise no_ledger(path) from None
+        with transaction(connection):
+            connection.execute(read_sql("schema"))
+            write_info(connection, format_version=FORMAT_VERSION, hash_key=secrets.token_hex(32), facts_revision=0)
+        return
+    if version > FORMAT_VERSION:
+        raise TurnledgerError(
+            f"{path} has ledger format {version}, newer than the format {FORMAT_VERSION} that this turnledger "
+            "reads. Nothing was changed. Upgrade turnledger."
+        )
+
+
+@contextmanager
+def transaction(connection: Connection) -> Iterator[None]:
+    connection.begin()
+    try:
+        yield
+    except BaseException:
+        connection.rollback()
+        raise
+    connection.commit()
+
+
+def read_info(connection: Connection) -> dict[str, str]:
+    return dict(connection.execute("select name, value from ledger_info").fetchall())
+
+
+def write_info(connection: Connection, **entries: object) -> None:
+    connection.execute("delete from ledger_info where name in (select unnest(?))", [list(entries)])
+    insert_rows(connection, "ledger_info", ({"name": name, "value": str(value)} for name, value in entries.items()))
+
+
+def note_state_changed(connection: Connection) -> None:
+    """Makes every derived table out of date."""
+    write_info(connection, facts_revision=int(read_info(connection)["facts_revision"]) + 1)
+
+
+def insert_rows(connection: Connection, table: str, rows: Iterable[Mapping[str, object]]) -> None:
+    """One statement for any number of rows. Decimals and times travel as text, so nothing is rounded."""
+    relation = connection.table(table)
+    structure = [dict(zip(relation.columns, map(str, relation.types), strict=True))]
+    connection.execute(
+        f"insert into {table} select unnest(from_json_strict(?, '{json.dumps(structure)}'), max_depth := 2)",
+        [json.dumps([{name: row.get(name) for name in relation.columns} for row in rows], default=str)],
+    )
+
+
+def fetch_dicts(connection: Connection, sql: str, parameters: object = None) -> list[dict[str, Any]]:
+    cursor = connection.execute(sql, parameters)
+    names = [column[0] for column in cursor.description]
+    return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+
+
+def set_variable(connection: Connection, name: str, value: object) -> None:
+    connection.execute(f"set variable {name} = ?", [value])

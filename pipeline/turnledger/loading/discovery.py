@@ -1,0 +1,115 @@
+"""From paths, folders and globs to files, and the private keys and public names they go by."""
+
+import glob
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from turnledger.errors import TurnledgerError
+from turnledger.settings import Settings, Source
+
+TOOL_FOLDERS = {".git", ".venv", "__pycache__", "node_modules"}
+PROJECT_ENTRIES = re.compile(r"turnledger\.toml|rates\.csv|budgets\.csv|ledger\.duckdb.*|out|airflow")
+# Claude Code names a project's folder after its path (-home-alice-app, C--Users-alice); an address names a person.
+PERSONAL_NAME = re.compile(r"^-|^[A-Za-z]--|@")
+NEUTRAL_FOLDER = re.compile(r"projects|subagents|[0-9a-f-]{36}")
+
+
+@dataclass(frozen=True)
+class FoundFile:
+    path: Path
+    """Absolute, with links resolved, so that one file has one key."""
+    parts: tuple[str, ...]
+    """Its name relative to the source."""
+    source: Source
+
+
+def absolute(path: str | os.PathLike[str], base: Path) -> Path:
+    return base / Path(path).expanduser()
+
+
+def is_pattern(path: Path) -> bool:
+    return bool(re.search(r"[*?\[]", str(path))) and not path.exists()
+
+
+def find_sources(paths: list[str], project_dir: Path, settings: Settings) -> tuple[list[FoundFile], list[str]]:
+    """The files under `paths`, or with none the configured ones; and the configured sources that match nothing."""
+    configured: dict[Path, FoundFile] = {}
+    empty_sources = []
+    for source in settings.sources:
+        files = list(_find_files(source, project_dir, project_dir))
+        empty_sources += [] if files else [source.path]
+        # The first source that matches a file gives its overrides.
+        configured = {found.path: found for found in files} | configured
+    if not paths:
+        return list(configured.values()), empty_sources
+    named: dict[Path, FoundFile] = {}
+    for path in paths:
+        files = list(_find_files(Source(path=path or "."), Path.cwd(), project_dir))
+        if not files and not absolute(path, Path.cwd()).is_dir():
+            raise TurnledgerError(f"{path}: no file matches this path. Nothing was changed. Check its spelling.")
+        empty_sources += [] if files else [path]
+        named.update({found.path: configured.get(found.path, found) for found in files})
+    return list(named.values()), [path for path in empty_sources if path in paths]
+
+
+def _find_files(source: Source, base: Path, project_dir: Path) -> Iterator[FoundFile]:
+    given = absolute(source.path, base)
+    root = next(path for path in (given, *given.parents) if not is_pattern(path))
+    matches = [given]
+    if root != given:
+        names = glob.glob(str(given.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
+        matches = [root / name for name in sorted(names)]
+    for match in matches:
+        if match.is_dir():
+            prefix = match.relative_to(root).parts
+            yield from (FoundFile(path, parts, source) for path, parts in _walk(match.resolve(), prefix, project_dir))
+        elif match.is_file() and (match == given or not _belongs_to_project(match.resolve(), project_dir)):
+            yield FoundFile(match.resolve(), match.relative_to(root).parts or (match.name,), source)
+
+
+def _belongs_to_project(path: Path, project_dir: Path) -> bool:
+    return path.is_relative_to(project_dir) and bool(PROJECT_ENTRIES.fullmatch(path.parts[len(project_dir.parts)]))
+
+
+def _walk(
+    folder: Path, parts: tuple[str, ...], project_dir: Path, above: frozenset[Path] = frozenset()
+) -> Iterator[tuple[Path, tuple[str, ...]]]:
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.name in TOOL_FOLDERS or (folder == project_dir and PROJECT_ENTRIES.fullmatch(entry.name)):
+            continue
+        path = Path(entry.path).resolve() if entry.is_symlink() else Path(entry.path)
+        if entry.is_dir() and path != folder and path not in above:
+            yield from _walk(path, (*parts, entry.name), project_dir, above | {folder})
+        elif entry.is_file():
+            yield path, (*parts, entry.name)
+
+
+class PathKeys:
+    """Keyed hashes of paths. Inside the project they are relative, so that the project can be moved."""
+
+    def __init__(self, hash_key: str, project_dir: Path) -> None:
+        self._secret = bytes.fromhex(hash_key)
+        self._project_prefix = f"{project_dir}{os.sep}"
+        self.of_folders = cache(self._of_folders)
+
+    def _hash(self, text: str, size: int) -> str:
+        return hashlib.blake2b(os.fsencode(text), key=self._secret, digest_size=size).hexdigest()
+
+    def of_path(self, path: Path) -> str:
+        return self._hash(f"{path}{os.sep}".removeprefix(self._project_prefix), 16)
+
+    def _of_folders(self, folder: Path) -> list[str]:
+        return [self.of_path(path) for path in (folder, *folder.parents)]
+
+    def shown_name(self, parts: tuple[str, ...], *, folders_are_private: bool = False) -> str:
+        def shown(part: str, is_folder: bool) -> str:
+            if PERSONAL_NAME.search(part) or (is_folder and folders_are_private and not NEUTRAL_FOLDER.fullmatch(part)):
+                return f"h_{self._hash(part, 6)}"
+            return "".join(character if character.isprintable() else "?" for character in part)
+
+        return "/".join(shown(part, place < len(parts)) for place, part in enumerate(parts, start=1))

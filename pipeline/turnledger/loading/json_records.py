@@ -1,0 +1,102 @@
+"""Cuts JSON Lines and JSON documents into records with their true line numbers. DuckDB parses the records.
+
+DuckDB's own JSON reader skips blank lines, so it cannot say where a bad record is, and it cannot resume a file.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from turnledger.loading.batches import PLACE_FIELDS, Numbers, integers, make_batch, problem_batch, slices
+from turnledger.loading.streams import (
+    BLOCK_BYTES,
+    CUT_SHORT,
+    MAX_RECORD_BYTES,
+    TOO_LONG,
+    RawFile,
+    UnreadableError,
+    whole_lines,
+)
+
+SCHEMA = pa.schema([*PLACE_FIELDS, ("record", pa.binary())])
+
+
+def _positions(data: bytes, character: str) -> Numbers:
+    return np.flatnonzero(np.frombuffer(data, np.uint8) == ord(character))
+
+
+@dataclass
+class JsonLines:
+    file: RawFile
+    next_byte: int = 0
+    next_line: int = 1
+    """With next_byte, the start of the first line not yet read to its end."""
+
+    def batches(self, day_first: bool | None, block_bytes: int = BLOCK_BYTES) -> Iterator[pa.RecordBatch]:
+        try:
+            for lines in whole_lines(self.file.utf8_blocks(self.next_byte, block_bytes)):
+                if lines.data is None:
+                    batch = problem_batch(SCHEMA, self.next_line, TOO_LONG, is_provisional=not lines.is_ended)
+                else:
+                    ends = _positions(lines.data, "\n") + 1 if lines.is_ended else np.array([lines.size])
+                    batch = make_batch(
+                        SCHEMA,
+                        self.next_line + np.arange(len(ends)),
+                        record=slices(lines.data, np.concatenate([[0], ends]), pa.binary()),
+                        is_provisional=not lines.is_ended,
+                        day_first=day_first,
+                    )
+                if lines.is_ended:
+                    self.next_byte += lines.size
+                    self.next_line += batch.num_rows
+                yield batch
+        except UnreadableError as error:
+            yield problem_batch(SCHEMA, self.next_line, f"{CUT_SHORT} {error}")
+
+
+@dataclass
+class JsonDocument:
+    """Objects in an array or one after another, on any number of lines; at depth 1, inside a wrapping object."""
+
+    file: RawFile
+    depth: int
+
+    def batches(self, day_first: bool | None, block_bytes: int = BLOCK_BYTES) -> Iterator[pa.RecordBatch]:
+        rest, line, depth = b"", 1, 0
+        try:
+            for block in self.file.utf8_blocks(block_bytes=block_bytes):
+                data = rest + block
+                starts, ends = _object_bounds(data, self.depth - depth)
+                if len(ends):
+                    line_ends = _positions(data, "\n")
+                    pieces = slices(data, np.column_stack([starts, ends]).ravel(), pa.binary())
+                    records = pieces.take(integers(np.arange(0, len(pieces), 2)))
+                    lines = line + np.searchsorted(line_ends, starts)
+                    yield make_batch(SCHEMA, lines, record=records, day_first=day_first)
+                    line += int(np.searchsorted(line_ends, ends[-1]))
+                    data, depth = data[ends[-1] :], self.depth
+                rest = data
+                if len(rest) > MAX_RECORD_BYTES:
+                    raise UnreadableError(f"has a record that is never closed or {TOO_LONG}")
+            if depth + _braces(rest)[1][-1:].sum() != 0 or (b"{" in rest and not self.depth):
+                raise UnreadableError("has a quote or brace that is never closed; repair it or export it again")
+        except UnreadableError as error:
+            line += rest.count(b"\n", 0, max(0, rest.find(b"{")))
+            yield problem_batch(SCHEMA, line, f"{CUT_SHORT} {error}")
+
+
+def _braces(data: bytes) -> tuple[Numbers, Numbers]:
+    """Where the braces outside strings are, and the depth after each."""
+    plain = data.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+    places = np.union1d(_positions(plain, "{"), _positions(plain, "}"))
+    places = places[np.searchsorted(_positions(plain, '"'), places) % 2 == 0]
+    return places, np.cumsum(np.where(np.frombuffer(plain, np.uint8)[places] == ord("{"), 1, -1))
+
+
+def _object_bounds(data: bytes, depth: int) -> tuple[Numbers, Numbers]:
+    places, depths = _braces(data)
+    before = np.concatenate([[0], depths])[:-1]
+    ends = places[(before == depth + 1) & (depths == depth)] + 1
+    return places[(before == depth) & (depths == depth + 1)][: len(ends)], ends

@@ -1,0 +1,181 @@
+"""Decides what of each file is new, has it read, and keeps the manifest. The caller holds the transaction."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from turnledger.errors import TurnledgerError
+from turnledger.ledger import Connection, Progress, note_state_changed, read_info, set_variable
+from turnledger.loading.discovery import FoundFile, PathKeys
+from turnledger.loading.manifest import FileEntry, delete_for_files, file_ids, read_manifest, write_entries
+from turnledger.loading.streams import RawFile, UnreadableError
+from turnledger.models import Runner
+from turnledger.resources import read_sql
+from turnledger.results import LoadResult, UnloadResult
+from turnledger.settings import Settings
+
+if TYPE_CHECKING:
+    from turnledger.loading.recognise import Recognised
+
+UNKNOWN_FORMAT = "is in no known format"
+
+
+@dataclass
+class _Plan:
+    """The files of one load, by what happens to the facts they already have in the ledger."""
+
+    reads: "list[tuple[FileEntry, Recognised]]" = field(default_factory=list)
+    resumed: list[FileEntry] = field(default_factory=list)  # Grown: only the provisional last line goes.
+    replaced: list[FileEntry] = field(default_factory=list)  # Grown, but read from the start: this version goes.
+    rewritten: list[FileEntry] = field(default_factory=list)  # All stay, beside the new version's.
+    restored: list[FileEntry] = field(default_factory=list)
+
+
+class Loader:
+    def __init__(self, connection: Connection, project_dir: Path, settings: Settings, progress: Progress) -> None:
+        self._connection = connection
+        self._settings = settings
+        self._progress = progress
+        self._keys = PathKeys(read_info(connection)["hash_key"], project_dir)
+        self._manifest = read_manifest(connection)
+
+    def load(self, files: Iterable[FoundFile], restore: Iterable[Path] = ()) -> LoadResult:
+        """`restore` holds the paths that the user named, which brings them back if they were unloaded."""
+        result, plan = LoadResult(), _Plan()
+        restore_keys = {self._keys.of_path(path) for path in restore}
+        before = {key: replace(entry) for key, entry in self._manifest.items()}
+        for count, found in enumerate(files, start=1):
+            self._progress(f"Looking at file {count:,}")
+            entry = self._entry_for(found)
+            if entry.unloaded_by and restore_keys & {entry.path_key, entry.unloaded_by}:
+                entry.unloaded_by, entry.reader_options = None, "restored"
+                plan.restored.append(entry)
+            self._plan_file(found, entry, plan, result)
+            if entry.unloaded_by:
+                result.unloaded_files.append(entry.file)
+
+        def changed_entries() -> list[FileEntry]:
+            return [entry for key, entry in self._manifest.items() if entry != before.get(key)]
+
+        if plan.reads:
+            write_entries(self._connection, changed_entries())
+            self._read(plan, result)
+        write_entries(self._connection, changed_entries())
+        overrides = [(e.workload, e.provider, e.region) for e in self._manifest.values()][: len(before)]
+        if plan.reads or overrides != [(e.workload, e.provider, e.region) for e in before.values()]:
+            note_state_changed(self._connection)
+        result.unfinished_files = self._column("select file from files semi join rejected_records as waiting "
+            "on files.file_id = waiting.file_id and waiting.is_unfinished order by file")  # fmt: skip
+        return result
+
+    def _column(self, sql: str) -> list[str]:
+        return [value for (value,) in self._connection.execute(sql).fetchall()]
+
+    def _entry_for(self, found: FoundFile) -> FileEntry:
+        key = self._keys.of_path(found.path)
+        if key not in self._manifest:
+            folder_keys = self._keys.of_folders(found.path.parent)
+            self._manifest[key] = FileEntry(len(self._manifest) + 1, key, folder_keys, file="")
+        entry, source = self._manifest[key], found.source
+        entry.file = entry.file or self._keys.shown_name(found.parts)
+        entry.workload = source.workload
+        entry.provider = source.provider and source.provider.lower()
+        entry.region = source.region and source.region.lower()
+        return entry
+
+    def _plan_file(self, found: FoundFile, entry: FileEntry, plan: _Plan, result: LoadResult) -> None:
+        options = f"{found.source.format},{self._settings.date_order}"
+        try:
+            status = found.path.stat()
+            same_options = entry.reader_options == options
+            if same_options and (entry.size_bytes, entry.modified_ns) == (status.st_size, status.st_mtime_ns):
+                result.unchanged_files += 1
+                entry.problem = None
+                return
+            # Imported here: a night with nothing new needs neither pyarrow nor numpy.
+            from turnledger.loading.json_records import JsonLines
+            from turnledger.loading.recognise import has_no_records, recognise
+
+            file = RawFile(found.path, status.st_size)
+            recognised = recognise(file, found.source.format)
+            if recognised is None:
+                entry.problem = None if has_no_records(file) else UNKNOWN_FORMAT
+                (result.unknown_files if entry.problem else result.empty_files).append(entry.file)
+                return
+            earlier_checksum, checksum = file.checksums(entry.size_bytes)
+        except (UnreadableError, OSError) as error:
+            entry.problem = f"cannot be opened: {error.strerror}" if isinstance(error, OSError) else str(error)
+            result.unreadable_files[entry.file] = entry.problem
+            return
+
+        has_grown = earlier_checksum == entry.checksum
+        if has_grown and same_options and checksum == entry.checksum:
+            result.unchanged_files += 1
+        else:
+            plan.reads.append((entry, recognised))
+            if has_grown and same_options and entry.resume_at_byte and isinstance(recognised.records, JsonLines):
+                recognised.records.next_byte = entry.resume_at_byte
+                recognised.records.next_line = entry.resume_at_line or 1
+                plan.resumed.append(entry)
+            elif has_grown:
+                plan.replaced.append(entry)
+            else:
+                plan.rewritten += [entry] if entry.file_version else []
+                entry.file_version += 1
+        if recognised.log_format.folders_are_private and entry.log_format is None:
+            entry.file = self._keys.shown_name(found.parts, folders_are_private=True)
+        entry.log_format, entry.problem, entry.reader_options = recognised.log_format.name, None, options
+        entry.size_bytes, entry.modified_ns, entry.checksum = status.st_size, status.st_mtime_ns, checksum
+
+    def _read(self, plan: _Plan, result: LoadResult) -> None:
+        from turnledger.loading.reading import read_files
+
+        connection = self._connection
+        this_version = "file_version = (select files.file_version from files where files.file_id = facts.file_id)"
+        delete_for_files(connection, "unloaded_records", plan.restored)
+        delete_for_files(connection, "facts", plan.resumed, f"is_provisional and {this_version}")
+        delete_for_files(connection, "facts", plan.replaced, this_version)
+        delete_for_files(connection, "rejected_records", plan.resumed, "is_provisional")
+        delete_for_files(connection, "rejected_records", plan.replaced + plan.rewritten)
+
+        dropped_sql = "select distinct field from dropped_fields order by field"
+        dropped_before = set(self._column(dropped_sql))
+        read_files(connection, plan.reads, self._settings, self._progress, result)
+        result.dropped_fields = [name for name in self._column(dropped_sql) if name not in dropped_before]
+
+        if reread := [entry for entry in plan.replaced + plan.rewritten if entry.unloaded_by or entry.file_version > 1]:
+            self._run_on_files("forget_repeats", "reread_files", reread)
+
+    def _run_on_files(self, script: str, variable: str, entries: list[FileEntry]) -> None:
+        Runner(self._connection, self._progress).build(["sourced_facts"])
+        set_variable(self._connection, variable, file_ids(entries))
+        self._connection.execute(read_sql(f"loading/{script}"))
+
+    def unload(self, name: str, paths: list[Path]) -> UnloadResult:
+        """`paths` are files or folders, on disk or not. Failing those, `name` may be a file as the ledger shows it."""
+        keys = {self._keys.of_path(path) for path in paths}
+        entries_by_key = defaultdict(list)
+        for entry in self._manifest.values():
+            if entry.log_format and (named := keys.intersection([entry.path_key, *entry.folder_keys])):
+                entries_by_key[min(named)].append(entry)
+        if not entries_by_key:
+            entries_by_key.update({e.path_key: [e] for e in self._manifest.values() if e.file == name and e.log_format})
+            if len(entries_by_key) != 1:
+                cause = "names several loaded files; give its path" if entries_by_key else "was never loaded"
+                raise TurnledgerError(
+                    f'{name} {cause}. Nothing was changed. See: turnledger query "select * from source_files"'
+                )
+        entries = []
+        for key, named_entries in entries_by_key.items():
+            for entry in named_entries:
+                entry.unloaded_by = key
+                entries.append(entry)
+        [(records,)] = self._connection.execute(
+            "select count(*) from facts where file_id in (select unnest(?))", [file_ids(entries)]
+        ).fetchall()
+        self._run_on_files("unload", "unloaded_files", entries)
+        write_entries(self._connection, entries)
+        note_state_changed(self._connection)
+        return UnloadResult(sorted(entry.file for entry in entries), records)

@@ -1,0 +1,86 @@
+"""Tells from a file's content which log it is and how its records are laid out."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from turnledger.loading.formats import EVENT_FIELDS, FORMATS, Format, are_event_names
+from turnledger.loading.json_records import JsonDocument, JsonLines
+from turnledger.loading.streams import HEAD_BYTES, RawFile
+
+if TYPE_CHECKING:
+    from turnledger.loading.tables import Columns, Table
+
+SAMPLE_RECORDS = 1000
+UNFINISHED_JSON = re.compile(r"\s*\{[^\n]*[^}\s]\s?|\s*\{")
+# The start of an array, or a first line that stops in the middle of an object.
+OPENS_DOCUMENT = re.compile(r"\s*(\[\s*\{|\{([^\n]*[{\[,])?[ \t\r]*\n)")
+OPENS_WRAPPER = re.compile(r"\s*\{[^{]*\[\s*\{")
+
+
+@dataclass(frozen=True)
+class Recognised:
+    log_format: Format
+    records: "JsonLines | JsonDocument | Table"
+
+
+def event_columns() -> "Columns":
+    from turnledger.loading.tables import Columns
+
+    return Columns(EVENT_FIELDS, are_event_names, time="event_time")
+
+
+def has_no_records(file: RawFile) -> bool:
+    """Empty, an empty array, or a first line still being written."""
+    head = file.text_head()
+    return len(head) < HEAD_BYTES // 4 and bool("".join(head.split()) in ("", "[]") or UNFINISHED_JSON.fullmatch(head))
+
+
+def recognise(file: RawFile, stated_format: str | None) -> Recognised | None:
+    head = file.text_head()
+    formats = [FORMATS[stated_format]] if stated_format else list(FORMATS.values())
+    is_binary = head.startswith(("PAR1", "PK\x03\x04"))
+    layouts = [] if is_binary else _json_layouts(head)
+    for depth in layouts:
+        for record in islice(_sample(_records(file, depth)), SAMPLE_RECORDS):
+            for log_format in formats:
+                if log_format.recognises(record):
+                    return Recognised(log_format, _records(file, depth))
+    if FORMATS["events"] in formats and not re.match(r"\s*(\{|\[\s*\{)", head):
+        from turnledger.loading.tables import find_table
+
+        if table := find_table(file, event_columns()):
+            return Recognised(FORMATS["events"], table)
+    if stated_format and layouts:
+        return Recognised(formats[0], _records(file, layouts[0]))
+    if file.is_gzipped and len(file.head()) < HEAD_BYTES:
+        list(file.blocks())  # Raises if the head is short because the data is damaged.
+    return None
+
+
+def _json_layouts(head: str) -> list[int | None]:
+    """The depths at which records may lie, the likeliest first. None is one record per line."""
+    if "{" not in head:
+        return []
+    documents: list[int | None] = [0] if head.lstrip().startswith(("{", "[")) else []
+    documents += [1] if OPENS_WRAPPER.match(head) else []
+    return [*documents, None] if OPENS_DOCUMENT.match(head) else [None, *documents]
+
+
+def _records(file: RawFile, depth: int | None) -> JsonLines | JsonDocument:
+    return JsonLines(file) if depth is None else JsonDocument(file, depth)
+
+
+def _sample(records: JsonLines | JsonDocument) -> Iterator[dict[str, Any]]:
+    """The first records, with an empty one in place of any that is not a JSON object."""
+    block_bytes = HEAD_BYTES if isinstance(records, JsonLines) else 16 * HEAD_BYTES
+    for batch in records.batches(None, block_bytes):
+        for text in batch["record"]:
+            try:
+                record = json.loads((text.as_py() or b"").decode("utf-8-sig", errors="replace"))
+            except (ValueError, RecursionError):
+                record = None
+            yield record if isinstance(record, dict) else {}

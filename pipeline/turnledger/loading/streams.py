@@ -1,0 +1,138 @@
+"""A file's bytes as blocks of whole UTF-8 lines, in bounded memory."""
+
+import codecs
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO
+
+import xxhash
+
+BLOCK_BYTES = 4 << 20
+HEAD_BYTES = 64 << 10
+MAX_RECORD_BYTES = 64 << 20
+MAX_UNPACKED_BYTES = 2 << 30
+TOO_LONG = f"is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB; log usage without the content"
+CUT_SHORT = "and the rest of the file were not read: it"
+
+
+class UnreadableError(Exception):
+    """A file, or the rest of one, cannot be read. The message completes "this file ..."."""
+
+
+@dataclass(frozen=True)
+class RawFile:
+    path: Path
+    size: int
+    """Bytes added after the file was looked at are left for the next load."""
+
+    @cached_property
+    def is_gzipped(self) -> bool:
+        with self.path.open("rb") as stream:
+            return stream.read(2) == b"\x1f\x8b"
+
+    def blocks(self, start: int = 0, block_bytes: int = BLOCK_BYTES) -> Iterator[bytes]:
+        if self.is_gzipped:
+            return self._unpacked_blocks(block_bytes)
+        return self._stored_blocks(start, self.size, block_bytes)
+
+    def _stored_blocks(self, start: int, end: int, block_bytes: int = BLOCK_BYTES) -> Iterator[bytes]:
+        with self.path.open("rb", buffering=0) as stream:
+            stream.seek(start)
+            while start < end and (block := stream.read(min(block_bytes, end - start))):
+                start += len(block)
+                yield block
+
+    def _unpacked_blocks(self, block_bytes: int) -> Iterator[bytes]:
+        block = bytearray()
+        try:
+            with gzip.open(self.path) as stream:
+                # Small reads, so that all that precedes any damage is delivered.
+                while piece := stream.read1(block_bytes):
+                    block += piece
+                    if len(block) >= block_bytes:
+                        yield bytes(block)
+                        block.clear()
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            yield bytes(block)
+            raise UnreadableError("has gzip data that is cut short or damaged; copy the file again") from None
+        yield bytes(block)
+
+    def head(self) -> bytes:
+        return next(self.blocks(block_bytes=HEAD_BYTES), b"")
+
+    @cached_property
+    def encoding(self) -> str:
+        return json.detect_encoding(self.head())
+
+    def text_head(self) -> str:
+        return self.head().decode(self.encoding, errors="replace")
+
+    def utf8_blocks(self, start: int = 0, block_bytes: int = BLOCK_BYTES) -> Iterator[bytes]:
+        blocks = self.blocks(start, block_bytes)
+        if self.encoding == "utf-8":
+            return blocks
+        return (text.encode() for text in codecs.iterdecode(blocks, self.encoding, errors="replace"))
+
+    @property
+    def can_resume(self) -> bool:
+        """Whether an offset into the text is an offset into the file."""
+        return not self.is_gzipped and self.encoding == "utf-8"
+
+    def seekable(self) -> BinaryIO:
+        """For Parquet and xlsx. Unpacked in memory, because a temporary file would put their content on disk."""
+        if not self.is_gzipped:
+            return self.path.open("rb")
+        unpacked = io.BytesIO()
+        for block in self.blocks():
+            if unpacked.tell() > MAX_UNPACKED_BYTES:
+                raise UnreadableError(f"unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB; unzip it first")
+            unpacked.write(block)
+        unpacked.seek(0)
+        return unpacked
+
+    def checksums(self, earlier_size: int) -> tuple[str, str]:
+        """Of the first `earlier_size` bytes and of the whole, in one pass. They tell growth from rewriting."""
+        digest = xxhash.xxh3_128()
+        found = []
+        for start, end in ((0, min(earlier_size, self.size)), (earlier_size, self.size)):
+            for block in self._stored_blocks(start, end, 1 << 18) if start < end else ():
+                digest.update(block)
+            found.append(digest.hexdigest())
+        return found[0], found[1]
+
+
+@dataclass(frozen=True)
+class Lines:
+    data: bytes | None
+    """Whole lines, or None in place of one line that is too long to hold."""
+    size: int
+    is_ended: bool = True
+    """False for a last line with no line end."""
+
+
+def whole_lines(blocks: Iterable[bytes]) -> Iterator[Lines]:
+    held: list[bytes | memoryview] = []
+    held_bytes = 0
+    for block in blocks:
+        end = block.rfind(b"\n") + 1
+        if end:
+            first_end = block.find(b"\n") + 1
+            if held_bytes + first_end > MAX_RECORD_BYTES:
+                yield Lines(None, held_bytes + first_end)
+                data = block[first_end:end]
+            else:
+                data = b"".join([*held, memoryview(block)[:end]])
+            if data:
+                yield Lines(data, len(data))
+            held, held_bytes = [], 0
+        held_bytes += len(block) - end
+        if held_bytes <= MAX_RECORD_BYTES:
+            held.append(block[end:])
+    if held_bytes:
+        yield Lines(b"".join(held) if held_bytes <= MAX_RECORD_BYTES else None, held_bytes, is_ended=False)

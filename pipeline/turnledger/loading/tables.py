@@ -1,0 +1,195 @@
+"""CSV, TSV, Parquet and xlsx as batches of text cells under known column names, with true line numbers."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from turnledger.loading.batches import PLACE_FIELDS, Numbers, make_batch, problem_batch
+from turnledger.loading.delimited import Cells, read_cells
+from turnledger.loading.formats import squashed
+from turnledger.loading.streams import CUT_SHORT, MAX_UNPACKED_BYTES, RawFile, UnreadableError
+
+HEADER_SEARCH_ROWS = 100
+BATCH_ROWS = 50_000
+SLASHED_DATE = r"^\s*{}[/-]{}[/-]\d\d"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that a kind of table may have, and how its header is told from a title."""
+
+    names: Sequence[str]
+    is_header: Callable[[list[str]], bool]
+    time: str
+    clean: Callable[[str], str] = str
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        return pa.schema([*PLACE_FIELDS, *((name, pa.string()) for name in self.names)])
+
+    def locate(self, header: Sequence[str]) -> dict[str, int] | None:
+        """The place of each known column, or None if this row is no header."""
+        cleaned = [squashed(self.clean(cell.strip())) for cell in header]
+        if not self.is_header(cleaned):
+            return None
+        for name in self.names:
+            if cleaned.count(squashed(name)) > 1:
+                raise UnreadableError(f"has the column {name} twice; delete or rename one")
+        return {name: cleaned.index(squashed(name)) for name in self.names if squashed(name) in cleaned}
+
+
+@dataclass
+class Table:
+    """One or more grids of cells, each under its own header."""
+
+    columns: Columns
+    grids: list[tuple[dict[str, int], Callable[[], Iterable[Cells]]]] = field(default_factory=list)
+    other_names: list[str] = field(default_factory=list)
+    skipped_sheets: list[int] = field(default_factory=list)
+
+    def add(self, header: Sequence[str], places: dict[str, int], read: Callable[[], Iterable[Cells]]) -> None:
+        self.grids.append((places, read))
+        self.other_names += [
+            name.strip() for at, name in enumerate(header) if at not in places.values() and name.strip()
+        ]
+
+    def batches(self, day_first: bool | None) -> Iterator[pa.RecordBatch]:
+        schema = self.columns.schema
+        for places, read in self.grids:
+            for cells in read():
+                for line, problem in cells.problems:
+                    unended = cells.is_provisional
+                    yield problem_batch(schema, line, problem, is_provisional=unended, is_unfinished=unended)
+                if len(cells.lines):
+                    columns = {name: cells.columns[at] for name, at in places.items()}
+                    if day_first is None and self.columns.time in columns:
+                        day_first = _date_order(columns[self.columns.time])
+                    batch = make_batch(
+                        schema, cells.lines, is_provisional=cells.is_provisional, day_first=day_first, **columns
+                    )
+                    yield batch.filter(_are_records(columns))
+
+
+def _date_order(times: pa.Array) -> bool | None:
+    """True for day first, when the column itself proves the order, as 25/03/2026 does."""
+    above_twelve, any_number = "(1[3-9]|[23][0-9])", r"\d\d?"
+    day_first, month_first = (
+        pc.any(pc.match_substring_regex(times, SLASHED_DATE.format(*parts))).as_py()
+        for parts in ((above_twelve, any_number), (any_number, above_twelve))
+    )
+    return None if day_first == month_first else bool(day_first)
+
+
+def _are_records(columns: dict[str, pa.Array]) -> pa.Array:
+    """False for empty rows, and for the header repeated where files were joined."""
+    keep = None
+    for name, cells in columns.items():
+        spelling = "[ _-]*".join(squashed(name))
+        is_filled = pc.invert(pc.match_substring_regex(cells, rf"(?i)^[\s\x{{FEFF}}\x{{A0}}\x1a]*({spelling})?\s*$"))
+        keep = is_filled if keep is None else pc.or_kleene(keep, is_filled)
+        if pc.all(keep, skip_nulls=False).as_py():
+            break
+    return keep
+
+
+def find_table(file: RawFile, columns: Columns) -> Table | None:
+    """None when the file is no table, or has no header of this kind."""
+    table = Table(columns)
+    magic = file.head()[:4]
+    find = {b"PAR1": _find_in_parquet, b"PK\x03\x04": _find_in_workbook}.get(magic, _find_in_text)
+    find(file, table)
+    return table if table.grids else None
+
+
+def _find_in_text(file: RawFile, table: Table) -> None:
+    rows = islice(io.StringIO(file.text_head().replace("\0", ""), newline=None), HEADER_SEARCH_ROWS)
+    for line, text in enumerate(rows, start=1):
+        for delimiter in ",;\t|":
+            header = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
+            if len(header) > 1 and (places := table.columns.locate(header)):
+                table.add(header, places, lambda: read_cells(file, delimiter, len(header), line))  # noqa: B023
+                return
+
+
+def _find_in_parquet(file: RawFile, table: Table) -> None:
+    import pyarrow.parquet as pq
+
+    damaged = UnreadableError("is a damaged or unfinished Parquet file; export it again")
+
+    def read() -> Iterator[Cells]:
+        row = 1
+        try:
+            with file.seekable() as stream:
+                for batch in pq.ParquetFile(stream).iter_batches(BATCH_ROWS, [header[at] for at in places.values()]):
+                    cells = {at: _as_text(batch[header[at]]) for at in places.values()}
+                    yield Cells(np.arange(row, row + batch.num_rows), cells)
+                    row += batch.num_rows
+        except (pa.ArrowException, OSError):
+            yield Cells(np.arange(0), {}, [(row, f"{CUT_SHORT} {damaged}")])
+
+    try:
+        with file.seekable() as stream:
+            header = pq.read_schema(stream).names
+    except (pa.ArrowException, OSError):
+        raise damaged from None
+    places = table.columns.locate(header) or {}
+    if places:
+        table.add(header, places, read)
+
+
+def _as_text(column: pa.Array) -> pa.Array:
+    if pa.types.is_timestamp(column.type) and column.type.tz:
+        column = column.cast(pa.timestamp(column.type.unit, "UTC"))
+    try:
+        return column.cast(pa.string())
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        # A list or a struct is no count, time or name; "{}" gets it treated as one is in JSON.
+        return pc.if_else(column.is_valid(), "{}", None)
+
+
+def _find_in_workbook(file: RawFile, table: Table) -> None:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    def sheets() -> Iterator[list[list[object]]]:
+        with file.seekable() as stream:
+            workbook = CalamineWorkbook.from_filelike(stream)
+        for name in workbook.sheet_names:
+            yield list(workbook.get_sheet_by_name(name).to_python(skip_empty_area=False))  # type: ignore[arg-type]
+
+    def reader(sheet: int, first_row: int, places: dict[str, int]) -> Callable[[], Iterator[Cells]]:
+        # The sheet is read again rather than held, so that a folder of workbooks needs the memory of one.
+        def read() -> Iterator[Cells]:
+            rows = next(islice(sheets(), sheet, None))[first_row:]
+            if rows:
+                grid = list(zip(*rows, strict=True))
+                lines: Numbers = np.arange(len(rows)) + first_row + 1
+                yield Cells(lines, {at: pa.array(map(str, grid[at]), pa.string()) for at in places.values()})
+
+        return read
+
+    try:
+        with file.seekable() as stream, zipfile.ZipFile(stream) as archive:
+            parts = archive.infolist()
+        if not any(re.match("xl/|content.xml", part.filename) for part in parts):
+            return
+        if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
+            raise UnreadableError(f"unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB; save it as CSV")
+        for sheet, rows in enumerate(sheets()):
+            for row, cells in enumerate(rows[:HEADER_SEARCH_ROWS], start=1):
+                header = list(map(str, cells))
+                if places := table.columns.locate(header):
+                    table.add(header, places, reader(sheet, row, places))
+                    break
+            else:
+                table.skipped_sheets += [sheet + 1] if rows else []
+    except (CalamineError, zipfile.BadZipFile):
+        raise UnreadableError("is a damaged or unfinished workbook; save it again") from None

@@ -1,0 +1,1 @@
+"""Rates: the contract in rates.csv, and the public price list behind it."""

@@ -1,0 +1,178 @@
+"""rates.csv, as a spreadsheet saves it or a person types it, to exact dated rates. Every problem is reported."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from difflib import get_close_matches
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from turnledger.errors import TurnledgerError
+from turnledger.ledger import Connection, fetch_dicts, set_variable
+from turnledger.loading import tables
+from turnledger.loading.batches import Feed
+from turnledger.loading.streams import RawFile, UnreadableError
+from turnledger.pricing.price_list import list_provider
+from turnledger.resources import read_sql
+from turnledger.settings import Settings
+
+TOKEN_CLASSES = ("input", "cache_read", "cache_write", "cache_write_long", "output", "reasoning", "tool")
+FEES = {"web_search_per_thousand": "web_search", "request_per_thousand": "request"}
+RATE_COLUMNS = (*TOKEN_CLASSES, *FEES)
+COLUMNS = (
+    "model", "valid_from", "valid_until", "provider", "service_tier", "region", "above_tokens", "currency",
+    *RATE_COLUMNS,
+)  # fmt: skip
+# Columns for people. Any other unknown column is refused, since it may be a rate that would go unused.
+REMARK = re.compile(r"(?i)note|comment|remark|descri|source|contract|ref|owner|approv|url|link|updated|^id$|^#|^$")
+UNIT = re.compile(
+    r"(?i)[\s_(\[,]*(?:(?:usd|eur|gbp|[$€£])[\s_]*)?(?:per|/)[\s_]*(?:1?\s*m(?:illion)?|mtok)(?:[\s_]*tok(?:ens)?)?[)\]]?$"
+)
+SYMBOLS = {"$": ("USD", "CAD", "AUD", "NZD", "SGD"), "US$": ("USD",), "€": ("EUR",), "£": ("GBP",), "¥": ("JPY", "CNY")}
+AMOUNT = re.compile(
+    r"(?P<before>[A-Z]{3}|US\$|[$€£¥])?\s*(?P<digits>[\d.,]+(?:[eE]-\d\d?)?)\s*(?P<after>[A-Z]{3}|[$€£¥])?"
+)
+ALWAYS, FOREVER = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
+MAX_BYTES = 50 << 20
+MAX_PROBLEMS_SHOWN = 20
+
+
+@dataclass
+class Row:
+    line: int
+    key: dict[str, Any]
+    valid_from: datetime
+    valid_until: datetime | None
+    rates: dict[str, Decimal | None]
+
+
+def read_contract(path: Path, settings: Settings, connection: Connection) -> Iterator[dict[str, Any]]:
+    """Rows for contract_rates."""
+    cells = _read_cells(path, settings, connection)
+    numbers = " ".join(row[name] or "" for row in cells for name in RATE_COLUMNS)
+    marks = {mark for mark in ".," if re.search(rf"\d[{mark}](\d{{1,2}}|\d{{4,}})\b|\b0[{mark}]\d", numbers)}
+    problems: list[tuple[int, str]] = []
+    rows = [row for row_cells in cells if (row := _parse_row(row_cells, marks, settings, problems))]
+    rows = _close_ranges(rows, settings, problems)
+    if problems:
+        shown = [f"{path.name}:{line}: {problem}" for line, problem in sorted(problems)[:MAX_PROBLEMS_SHOWN]]
+        more = [f"... and {len(problems) - len(shown):,} more"] if len(problems) > len(shown) else []
+        raise TurnledgerError("\n".join([*shown, *more, "Nothing was changed."]))
+    for row in rows:
+        dates = {"line": row.line, "valid_from": row.valid_from, "valid_until": row.valid_until or FOREVER}
+        for token_class, rate in row.rates.items():
+            yield row.key | dates | {"token_class": token_class, "per_million": None if rate is None else f"{rate:f}"}
+
+
+def _read_cells(path: Path, settings: Settings, connection: Connection) -> list[dict[str, Any]]:
+    file = RawFile(path, path.stat().st_size)
+    if file.size > MAX_BYTES:
+        raise TurnledgerError(f"{path.name} is over the limit of {MAX_BYTES >> 20} MB. Keep only the rates in it.")
+    wanted = tables.Columns(COLUMNS, lambda names: "model" in names, "valid_from", lambda name: UNIT.sub("", name))
+    try:
+        table = tables.find_table(file, wanted)
+        if table is None and re.search(r"(?m)^\s*[^#\s]", file.text_head()):
+            raise UnreadableError(f"has no header row. Start it with: model,valid_from,{','.join(TOKEN_CLASSES[:5])}")
+        batches = list(table.batches(settings.day_first)) if table else []
+    except UnreadableError as error:
+        raise TurnledgerError(f"{path.name}: {error}. Nothing was changed.") from None
+    if table and (unknown := [name for name in table.other_names if not REMARK.search(name)]):
+        raise TurnledgerError("\n".join(_unknown_column(path, name) for name in unknown) + "\nNothing was changed.")
+    connection.execute(read_sql("loading/macros"))
+    set_variable(connection, "timezone", settings.timezone)
+    connection.register("rate_cells_as_text", Feed(wanted.schema, batches, slice_rows=MAX_BYTES))
+    try:
+        return fetch_dicts(connection, read_sql("loading/contract_cells"))
+    finally:
+        connection.unregister("rate_cells_as_text")
+
+
+def _unknown_column(path: Path, name: str) -> str:
+    near = get_close_matches(name.lower(), COLUMNS, n=1, cutoff=0.5)
+    return (
+        f"{path.name}: the column {name!r} is not known, and rates are per million tokens. "
+        + (f"Did you mean {near[0]}? " if near else f"The columns are {', '.join(COLUMNS)}. ")
+        + "If it is a remark, put 'note' in its name."
+    )
+
+
+def _parse_row(
+    cells: dict[str, Any], marks: set[str], settings: Settings, problems: list[tuple[int, str]]
+) -> Row | None:
+    if cells["problem"]:
+        problems.append((cells["line"], f"the row {cells['problem']}."))
+        return None
+    wrong = [f"{problem}." for problem in cells["cell_problems"]]
+    if (cells["currency"] or settings.currency).upper() != settings.currency:
+        wrong.append(_other_currency("currency", cells["currency"], settings))
+    rates: dict[str, Decimal | None] = {}
+    for name in RATE_COLUMNS:
+        try:
+            rate = _parse_amount(name, cells[name], marks, settings)
+            rates[FEES.get(name, name)] = rate * 1000 if rate and name in FEES else rate
+        except ValueError as error:
+            wrong.append(str(error))
+    if not wrong and all(rate is None for rate in rates.values()):
+        wrong.append("the row has no rate. Fill in at least one, or delete the row.")
+    problems += [(cells["line"], problem) for problem in wrong]
+    if wrong:
+        return None
+    if rates["reasoning"] is None:
+        rates["reasoning"] = rates["output"]
+    key = {name: cells[name] for name in ("model", "provider", "service_tier", "region", "above_tokens")}
+    key["provider"] = key["provider"] and (list_provider(key["provider"]) or key["provider"])
+    return Row(cells["line"], key, cells["from_at"] or ALWAYS, cells["until_at"], rates)
+
+
+def _other_currency(name: str, text: str, settings: Settings) -> str:
+    return f"{name} {text!r} is not in {settings.currency}. Convert it, or set currency in turnledger.toml."
+
+
+def _parse_amount(name: str, text: str | None, marks: set[str], settings: Settings) -> Decimal | None:
+    """`marks` holds the decimal marks that the file's unambiguous numbers use."""
+    if text is None or text.lower() in ("n/a", "na"):
+        return None
+    found = AMOUNT.fullmatch(text)
+    if not found or not re.fullmatch(r"(\d+[.,]?\d*|[.,]\d+)([eE]-\d+)?", found["digits"]):
+        raise ValueError(f"{name} {text!r} is not a rate. Write a number such as 3.75, 0 if free, or leave it blank.")
+    if (sign := found["before"] or found["after"]) and settings.currency not in SYMBOLS.get(sign, (sign,)):
+        raise ValueError(_other_currency(name, text, settings))
+    grouped = re.fullmatch(r"[1-9]\d{0,2}([.,])\d{3}", found["digits"])
+    if grouped and marks != {grouped[1]} and (grouped[1] == "," or "," in marks):
+        raise ValueError(f"{name} {text!r} could be thousands or a decimal. Drop the mark, or add a fourth decimal 0.")
+    rate = Decimal(found["digits"].replace(",", "."))
+    if rate >= 10**8:
+        raise ValueError(f"{name} {text!r} is too large for a rate. Check its unit.")
+    # A spreadsheet's formula leaves float noise such as 0.30000000000000004.
+    return round(rate, 12)
+
+
+def _close_ranges(rows: list[Row], settings: Settings, problems: list[tuple[int, str]]) -> list[Row]:
+    """A row holds until the next one for its key. Returns the rows without exact repeats."""
+
+    def day(moment: datetime) -> str:
+        local = moment.astimezone(settings.zone).replace(tzinfo=None)
+        return "the start" if moment == ALWAYS else str(local).removesuffix(" 00:00:00")
+
+    by_key: dict[tuple[Any, ...], dict[tuple[Any, ...], Row]] = defaultdict(dict)
+    for row in rows:
+        if row.valid_until and row.valid_until <= row.valid_from:
+            problems.append((row.line, "valid_until is not after valid_from. It is the first day without this rate."))
+        by_key[tuple(row.key.values())].setdefault((row.valid_from, row.valid_until, *row.rates.values()), row)
+    for distinct in by_key.values():
+        for earlier, later in pairwise(sorted(distinct.values(), key=lambda row: (row.valid_from, row.line))):
+            start, until = day(later.valid_from), earlier.valid_until or later.valid_from
+            both = f"this row and line {earlier.line}, both for {later.key['model']},"
+            gap = later.valid_from - until
+            if earlier.valid_from == later.valid_from:
+                problems.append((later.line, f"{both} hold from {start}. Delete one, or give it a later valid_from."))
+            elif timedelta(hours=25) >= gap != timedelta(0):
+                cause = f"overlap from {start}" if gap < timedelta(0) else f"leave {day(until)} without a rate"
+                fix = f"valid_until is the first day without a rate: set it to {start} on line {earlier.line}"
+                problems.append((later.line, f"{both} {cause}. {fix}, or leave it blank."))
+            earlier.valid_until = until
+    return [row for distinct in by_key.values() for row in distinct.values()]

@@ -1,0 +1,190 @@
+"""The Python API. The command line and the DAGs are thin callers of it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from turnledger import queries
+from turnledger.build import Builder, Stage
+from turnledger.errors import TurnledgerError, UsageError
+from turnledger.ledger import LEDGER_FILE, Connection, Progress, no_ledger, open_ledger, set_variable, transaction
+from turnledger.loading.discovery import absolute, find_sources, is_pattern
+from turnledger.loading.loader import Loader
+from turnledger.queries import Day, Moment, Output
+from turnledger.resources import read_sql
+from turnledger.results import LoadResult, RunResult, UnloadResult
+from turnledger.settings import Settings, read_settings
+
+StrPath = str | os.PathLike[str]
+Paths = StrPath | Sequence[StrPath]
+
+
+class Project:
+    """A folder with a ledger, and optionally settings and rates. Both are read afresh by every method.
+
+    Methods that return a table give a pandas DataFrame, or with `output="arrow"` an Arrow table. Money is decimal.
+    """
+
+    def __init__(self, path: StrPath | None = None, *, progress: Progress | None = None) -> None:
+        self.path = Path(path or os.environ.get("TURNLEDGER_PROJECT") or ".").expanduser().resolve()
+        self.ledger_path = self.path / LEDGER_FILE
+        self.out_dir = self.path / "out"
+        self._progress: Progress = progress or (lambda message: None)
+
+    @classmethod
+    def from_env(cls) -> Self:
+        """For schedulers, whose current folder means nothing."""
+        if not os.environ.get("TURNLEDGER_PROJECT"):
+            raise TurnledgerError("TURNLEDGER_PROJECT is not set. Set it to the project's folder.")
+        return cls()
+
+    @property
+    def settings(self) -> Settings:
+        return read_settings(self.path)
+
+    def init(self) -> list[Path]:
+        """Writes commented settings and an empty rate card, where there are none. Returns the files written."""
+        from turnledger.starter import write_starter_files
+
+        return write_starter_files(self.path)
+
+    def demo(self) -> RunResult:
+        """Fills an empty folder with three months of synthetic traffic, and runs it."""
+        from turnledger.demo import write_demo
+
+        write_demo(self.path, self._progress)
+        return self.run()
+
+    def run(self, *paths: Paths, as_of: Moment = None, refresh_list_prices: bool = False) -> RunResult:
+        """The main job: load, reconcile, audit and render. With no path, loads the configured sources."""
+        queries.parse_as_of(as_of, self.settings)
+        loaded = self._load(paths, Stage.RECONCILED, restore=False, refresh_list_prices=refresh_list_prices)
+        return self.publish(as_of=as_of, loaded=loaded)
+
+    def load(self, *paths: Paths, refresh_list_prices: bool = False) -> LoadResult:
+        """Reads, merges, prices and stores. Naming a path that was unloaded brings it back."""
+        return self._load(paths, Stage.PRICED, restore=True, refresh_list_prices=refresh_list_prices)
+
+    def unload(self, path: StrPath) -> UnloadResult:
+        """Takes out the facts of a file, a folder or a glob, and keeps them out of later runs."""
+        given = absolute(path, Path.cwd())
+        paths = [given.resolve()]
+        if is_pattern(given):
+            paths += [found.path for found in find_sources([os.fspath(path)], self.path, self.settings)[0]]
+        with self._writing(must_exist=True) as (connection, settings, builder):
+            with transaction(connection):
+                builder.store_inputs(connection)
+                result = Loader(connection, self.path, settings, self._progress).unload(os.fspath(path), paths)
+            builder.build(connection, Stage.RECONCILED)
+            result.totals = queries.read_totals(connection, settings)
+        return result
+
+    def reconcile(self) -> None:
+        """Brings every view up to date and audits it. Methods that need this do it themselves."""
+        with self._reading(Stage.RECONCILED):
+            pass
+
+    def publish(self, *, as_of: Moment = None, loaded: LoadResult | None = None) -> RunResult:
+        """Renders the months that changed, the nightly page and the index."""
+        from turnledger.reporting import publish_pages
+
+        with self._reading(Stage.RECONCILED, as_of) as (connection, settings):
+            pages, review = publish_pages(connection, settings, self.out_dir, self._progress)
+            [(open_alerts,)] = connection.execute(
+                "select count(*) from variance_alerts where resolved_on is null"
+            ).fetchall()
+        return RunResult(loaded or LoadResult(), open_alerts, pages, review, self.out_dir / "index.html")
+
+    def review(self, month: str | None = None, *, as_of: Moment = None) -> Path:
+        """Renders one month's budget review, by default the latest, and returns its path."""
+        from turnledger.reporting import publish_review
+
+        queries.parse_month(month)
+        with self._reading(Stage.RECONCILED, as_of) as (connection, settings):
+            return publish_review(connection, settings, self.out_dir, month, self._progress)
+
+    def spend(
+        self,
+        by: str | Sequence[str] = (),
+        *,
+        since: Day = None,
+        until: Day = None,
+        workload: str | None = None,
+        model: str | None = None,
+        output: Output = "pandas",
+    ) -> Any:
+        """Calls, tokens and cost by any dimensions. `since` and `until` are both included."""
+        sql = queries.spend_sql(by)
+        days = {"since": queries.parse_day(since, "since"), "until": queries.parse_day(until, "until")}
+        with self._reading(Stage.PRICED) as (connection, _):
+            return queries.fetch(connection, sql, days | {"workload": workload, "model": model}, output)
+
+    def query(self, sql: str, *, as_of: Moment = None, output: Output = "pandas") -> Any:
+        """One read-only SQL statement on the views."""
+        with self._reading(Stage.RECONCILED, as_of) as (connection, _):
+            return queries.run_user_query(connection, sql, output)
+
+    def alerts(self, *, open_only: bool = False, as_of: Moment = None, output: Output = "pandas") -> Any:
+        """Incidents, the open ones first."""
+        with self._reading(Stage.RECONCILED, as_of) as (connection, _):
+            sql = (
+                "select * from variance_alerts where resolved_on is null or not ? "
+                "order by resolved_on is not null, opened_on desc, alert_id"
+            )
+            return queries.fetch(connection, sql, [open_only], output)
+
+    def explain(self, conversation: str, *, as_of: Moment = None, output: Output = "pandas") -> Any:
+        """One conversation call by call, with the arithmetic."""
+        with self._reading(Stage.RECONCILED, as_of) as (connection, _):
+            reference = queries.find_conversation(connection, conversation)
+            return queries.fetch(connection, read_sql("queries/explain"), {"conversation": reference}, output)
+
+    def _load(self, paths: Sequence[Paths], stage: Stage, *, restore: bool, refresh_list_prices: bool) -> LoadResult:
+        names = [os.fspath(path) for one in paths for path in ([one] if isinstance(one, str | os.PathLike) else one)]
+        if not names and not self.settings.sources and not self.ledger_path.exists():
+            raise UsageError(
+                "There is nothing to load. Give a file, folder or glob (turnledger run logs/), "
+                "or list [[sources]] in turnledger.toml."
+            )
+        files, empty_sources = find_sources(names, self.path, self.settings)
+        named = [absolute(name, Path.cwd()).resolve() for name in names if restore]
+        with self._writing(must_exist=False) as (connection, settings, builder):
+            with transaction(connection):
+                builder.store_inputs(connection)
+                if refresh_list_prices:
+                    from turnledger.pricing.price_list import forget_list_prices
+
+                    forget_list_prices(connection)
+                result = Loader(connection, self.path, settings, self._progress).load(files, named)
+                result.empty_sources = empty_sources
+                if names:
+                    result.require_a_known_file()
+            builder.build(connection, stage)
+            result.totals = queries.read_totals(connection, settings)
+        return result
+
+    @contextmanager
+    def _writing(self, *, must_exist: bool) -> Iterator[tuple[Connection, Settings, Builder]]:
+        if must_exist and not self.ledger_path.exists():
+            raise no_ledger(self.ledger_path)
+        settings = self.settings
+        self.path.mkdir(parents=True, exist_ok=True)
+        with open_ledger(self.ledger_path, settings, self._progress, write=True) as connection:
+            yield connection, settings, Builder(self.path, settings, self._progress)
+
+    @contextmanager
+    def _reading(self, stage: Stage, as_of: Moment = None) -> Iterator[tuple[Connection, Settings]]:
+        """A read-only connection in the project's zone, to a ledger first rebuilt if anything has changed."""
+        moment = queries.parse_as_of(as_of, self.settings)
+        while True:
+            settings = self.settings
+            with open_ledger(self.ledger_path, settings, self._progress, write=False) as connection:
+                if Builder(self.path, settings, self._progress).is_current(connection, stage):
+                    connection.execute("set timezone = ?", [settings.timezone])
+                    set_variable(connection, "as_of", moment and moment.isoformat())
+                    yield connection, settings
+                    return
+            with self._writing(must_exist=True) as (connection, _, builder):
+                builder.build(connection, stage)

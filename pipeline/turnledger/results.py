@@ -1,0 +1,89 @@
+"""What the commands return."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from turnledger.errors import TurnledgerError
+
+MAX_REJECT_SHARE = Decimal("0.01")
+
+
+@dataclass
+class Rows:
+    """A query's result as plain Python values."""
+
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
+
+
+@dataclass
+class Totals:
+    """The whole ledger after a command. `cost` is None when nothing in it could be priced."""
+
+    currency: str
+    calls: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: Decimal | None
+    list_priced_cost: Decimal | None
+    unpriced_tokens: int
+    estimates_without_actual: int
+    missing_rates: list[dict[str, Any]]
+    has_older_list_prices: bool
+
+
+@dataclass
+class LoadResult:
+    read_files: int = 0
+    unchanged_files: int = 0
+    records: int = 0
+    """Records read and stored, before copies of one call are merged."""
+    rejected: int = 0
+    first_rejects: list[dict[str, Any]] = field(default_factory=list)
+    unknown_files: list[str] = field(default_factory=list)
+    unreadable_files: dict[str, str] = field(default_factory=dict)
+    empty_files: list[str] = field(default_factory=list)
+    unfinished_files: list[str] = field(default_factory=list)
+    unloaded_files: list[str] = field(default_factory=list)
+    empty_sources: list[str] = field(default_factory=list)
+    dropped_fields: list[str] = field(default_factory=list)
+    """Names not seen before this load."""
+    cut_short_files: int = 0
+    totals: Totals | None = None
+
+    @property
+    def is_over_reject_limit(self) -> bool:
+        """A file that could not be read to its end counts as over: nobody knows how many records it holds."""
+        is_share_over = self.rejected > MAX_REJECT_SHARE * (self.records + self.rejected)
+        return is_share_over or bool(self.unreadable_files or self.cut_short_files)
+
+    def require_a_known_file(self) -> None:
+        """Paths that hold nothing but unknown or unreadable files were probably the wrong ones."""
+        problems = [f"{name} is in no known format" for name in self.unknown_files]
+        problems += [f"{name} {problem}" for name, problem in self.unreadable_files.items()]
+        if problems and not (self.read_files or self.unchanged_files or self.empty_files):
+            raise TurnledgerError(
+                "\n".join(problems[:10]) + (f"\n... and {len(problems) - 10:,} more" if problems[10:] else "")
+                + "\nNothing was loaded. turnledger reads Claude Code transcripts and cost events, which need the "
+                "fields event_time, model and a count such as input_tokens_actual (docs/events.md)."
+            )  # fmt: skip
+
+
+@dataclass
+class UnloadResult:
+    files: list[str]
+    records: int
+    totals: Totals | None = None
+
+
+@dataclass
+class RunResult:
+    load: LoadResult
+    open_alerts: int
+    pages: list[Path]
+    """The pages written by this run; those that had not changed are not among them."""
+    review: Path | None
+    """The latest month's review."""
+    index: Path

@@ -1,0 +1,193 @@
+"""turnledger.toml: what it may hold, and the errors for what it may not."""
+
+import re
+import tomllib
+import zoneinfo
+from decimal import Decimal
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from turnledger.errors import TurnledgerError, did_you_mean
+
+SETTINGS_FILE = "turnledger.toml"
+
+Tokens = Annotated[int, Field(strict=True, ge=0, le=10**10)]
+Name = Annotated[str, Field(min_length=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+
+class Source(Section):
+    path: Name
+    format: Name | None = None
+    workload: Name | None = None
+    provider: Name | None = None
+    region: Name | None = None
+
+    @field_validator("format")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        from turnledger.loading.formats import FORMATS
+
+        if name not in FORMATS:
+            raise ValueError(f"is not a known format. {did_you_mean(name, FORMATS)}")
+        return name
+
+
+class Policy(Section):
+    workload: Name | None = None
+    model: Name | None = None
+    version: Name | None = None
+    budget_tokens: Tokens | None = None
+    warn_tokens: Tokens | None = None
+    compact_tokens: Tokens | None = None
+    stop_tokens: Tokens | None = None
+    fixed_tokens: Tokens | None = None
+    summary_tokens: Tokens | None = None
+    context_window_tokens: Tokens | None = None
+    anchors: list[Name] = []
+
+    @model_validator(mode="after")
+    def _thresholds_rise(self) -> Self:
+        names = [
+            name
+            for name in ("warn_tokens", "compact_tokens", "stop_tokens", "budget_tokens", "context_window_tokens")
+            if getattr(self, name) is not None
+        ]
+        for lower, higher in pairwise(names):
+            if getattr(self, lower) > getattr(self, higher):
+                raise ValueError(f"has {lower} above {higher}. Lower the first or raise the second.")
+        return self
+
+
+class Baseline(Section):
+    workload: Name | None = None
+    model: Name | None = None
+    estimator: Name | None = None
+    bias: Annotated[float, Field(gt=-1, le=1)]
+
+
+class Variance(Section):
+    tolerance: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    min_conversations: Annotated[int, Field(ge=5)] = 20
+    silent_after_days: Annotated[int, Field(ge=1)] = 2
+    late_actual_days: Annotated[int, Field(ge=0)] = 1
+    baselines: list[Baseline] = []
+
+
+class Email(Section):
+    host: Name = "localhost"
+    port: Annotated[int, Field(ge=1, le=65535)] = 25
+    sender: Name
+    to: list[Name] = []
+
+
+class Settings(Section):
+    timezone: str = "UTC"
+    currency: Annotated[str, Field(pattern="^[A-Za-z]{3}$")] = "USD"
+    date_order: Literal["day-first", "month-first"] | None = None
+    memory_limit_mb: Annotated[int, Field(ge=512)] = 1000
+    wait_seconds: Annotated[float, Field(ge=0)] = 120
+    sources: list[Source] = []
+    aliases: dict[Name, Name] = {}
+    discounts: dict[Name, Annotated[Decimal, Field(ge=0, le=100, decimal_places=4)]] = {}
+    policies: list[Policy] = []
+    variance: Variance = Variance()
+    email: Email | None = None
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_zone(cls, name: str) -> str:
+        try:
+            zoneinfo.ZoneInfo(name)
+        except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError("is not a time zone. Use a name such as UTC or America/Los_Angeles.") from None
+        return name
+
+    @field_validator("currency")
+    @classmethod
+    def _in_capitals(cls, code: str) -> str:
+        return code.upper()
+
+    @field_validator("aliases", "discounts")
+    @classmethod
+    def _keys_ignore_case(cls, table: dict[str, Any]) -> dict[str, Any]:
+        lowered = {key.lower(): value for key, value in table.items()}
+        if len(lowered) < len(table):
+            raise ValueError("has two keys that differ only in letter case. Keep one.")
+        return lowered
+
+    @property
+    def zone(self) -> zoneinfo.ZoneInfo:
+        return zoneinfo.ZoneInfo(self.timezone)
+
+    @property
+    def day_first(self) -> bool | None:
+        return None if self.date_order is None else self.date_order == "day-first"
+
+
+def read_settings(project_dir: Path) -> Settings:
+    path = project_dir / SETTINGS_FILE
+    if not path.exists():
+        return Settings()
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        return Settings.model_validate(tomllib.loads(text, parse_float=Decimal))
+    except UnicodeDecodeError:
+        raise TurnledgerError(f"{SETTINGS_FILE} is not UTF-8 text. Save it as UTF-8.") from None
+    except RecursionError:
+        raise TurnledgerError(f"{SETTINGS_FILE} is nested too deeply to be settings.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise TurnledgerError(
+            f"{SETTINGS_FILE} is not valid TOML: {error}. Put text in straight quotes, and a Windows path in "
+            "single ones. Nothing was changed."
+        ) from None
+    except ValidationError as error:
+        problems = [_describe(text, dict(problem)) for problem in error.errors(include_input=False)]
+        raise TurnledgerError("\n".join([*problems, "Nothing was changed."])) from None
+
+
+def _describe(text: str, problem: dict[str, Any]) -> str:
+    location = problem["loc"]
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+    if problem["type"] == "extra_forbidden":
+        cause = f"is not a setting. {_suggest(location)}"
+    elif problem["type"] == "missing":
+        cause = "is missing. Add it."
+    elif problem["type"] == "value_error":
+        cause = str(problem["ctx"]["error"])
+    else:
+        cause = f"is not valid: {problem['msg'].removeprefix('Input ')}."
+    return f"{SETTINGS_FILE}{_line_of(text, location)}: {key} {cause}"
+
+
+def _suggest(location: tuple[str | int, ...]) -> str:
+    section: Any = Settings
+    for part in location[:-1]:
+        if isinstance(part, str):
+            annotation = section.model_fields[part].annotation
+            section = (get_args(annotation) or [annotation])[0]
+    key = str(location[-1])
+    if key == "password":
+        return "Passwords come from the environment, never from this file."
+    if key in Settings.model_fields:
+        return "Move it above the first [section] line."
+    return did_you_mean(key, section.model_fields)
+
+
+def _line_of(text: str, location: tuple[str | int, ...]) -> str:
+    """tomllib keeps no positions, so follow the key's names down the text."""
+    position = None
+    for index, part in enumerate(location):
+        if isinstance(part, str):
+            following = location[index + 1] if index + 1 < len(location) else None
+            pattern = re.compile(rf"^[ \t]*(\[+([\w.]+\.)?|[\"'])?{re.escape(part)}[\"']?[ \t]*[\]=]", re.MULTILINE)
+            found = list(pattern.finditer(text, position or 0))
+            if found:
+                position = found[min(following, len(found) - 1) if isinstance(following, int) else 0].start()
+    return "" if position is None else f":{text.count(chr(10), 0, position) + 1}"

@@ -1,0 +1,53 @@
+"""The files that `init` writes."""
+
+from pathlib import Path
+
+from turnledger.build import RATES_FILE
+from turnledger.settings import SETTINGS_FILE
+
+SETTINGS = """\
+# Every setting is optional. Paths are relative to this folder.
+
+timezone = "UTC"             # Days and months are cut here, and a time with no zone is read as here.
+currency = "USD"             # The currency of rates.csv. List prices are used only with USD.
+# date_order = "day-first"   # Or "month-first": how to read 03/04/2026.
+
+# What `turnledger run` loads when given no path: files, folders or globs. The format is recognised.
+# [[sources]]
+# path = "events/**/*.jsonl"
+# workload = "support_assistant"   # Optional, as are format, provider and region. They override the log.
+
+# Names in your logs, and the model each one is.
+# [aliases]
+# "my-deployment" = "gpt-4o"
+
+# Percent off list prices, for usage that rates.csv does not cover.
+# [discounts]
+# anthropic = 10
+
+# History policies. Their thresholds are drawn in the review.
+# [[policies]]
+# workload = "support_assistant"
+# model = "gpt-4o"
+# version = "history-v3"
+# budget_tokens = 20000
+# warn_tokens = 12000
+# compact_tokens = 14000
+# stop_tokens = 17000
+# fixed_tokens = 2100
+
+# [variance]
+# tolerance = 0.05           # An estimator may be this far off before an incident opens.
+"""
+RATES = "model,valid_from,input,cache_read,cache_write,cache_write_long,output\n"
+
+
+def write_starter_files(project_dir: Path) -> list[Path]:
+    project_dir.mkdir(parents=True, exist_ok=True)
+    written = []
+    for name, text in ((SETTINGS_FILE, SETTINGS), (RATES_FILE, RATES)):
+        path = project_dir / name
+        if not path.exists():
+            path.write_text(text, encoding="utf-8")
+            written.append(path)
+    return written

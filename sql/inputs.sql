@@ -1,0 +1,56 @@
+-- Lookups that Python fills from turnledger.toml, rates.csv and the price list before each build.
+
+create or replace table settings (
+    timezone varchar not null,
+    currency varchar not null,
+    tolerance double not null,
+    min_conversations integer not null,
+    silent_after_days integer not null,
+    late_actual_days integer not null
+);
+
+create or replace table aliases (
+    alias varchar not null,
+    model varchar not null
+);
+
+create or replace table discounts (
+    provider varchar not null,
+    percent decimal(7, 4) not null
+);
+
+create or replace table baselines (
+    position integer not null,
+    workload varchar,
+    model varchar,
+    estimator varchar,
+    bias double not null
+);
+
+create or replace table policies (
+    position integer not null,
+    workload varchar,
+    model varchar,
+    version varchar,
+    budget_tokens bigint,
+    warn_tokens bigint,
+    compact_tokens bigint,
+    stop_tokens bigint,
+    fixed_tokens bigint,
+    summary_tokens bigint,
+    context_window_tokens bigint
+);
+
+-- One row per line of rates.csv and class, blank cells included. Fees are scaled to a million as well.
+create or replace table contract_rates (
+    line integer not null,
+    model varchar not null,
+    provider varchar,
+    service_tier varchar not null,
+    region varchar,
+    valid_from timestamptz not null,
+    valid_until timestamptz not null,
+    above_tokens bigint not null,
+    token_class varchar not null,
+    per_million decimal(24, 12)
+);

@@ -1,0 +1,84 @@
+-- Anthropic's usage block, whichever log wraps it. Its three input counts are disjoint; the ledger's input is their sum.
+
+create or replace temp macro anthropic_counts(pass) as {
+    'input_tokens': to_count(pass.input_tokens),
+    'cache_read_input_tokens': to_count(pass.cache_read_input_tokens),
+    'cache_creation_input_tokens': to_count(pass.cache_creation_input_tokens),
+    'ephemeral_5m_input_tokens': to_count(pass.cache_creation.ephemeral_5m_input_tokens),
+    'ephemeral_1h_input_tokens': to_count(pass.cache_creation.ephemeral_1h_input_tokens),
+    'output_tokens': to_count(pass.output_tokens)
+};
+
+-- Where `iterations` is filled it is the whole bill: the top-level counts leave out the compaction pass.
+create or replace temp macro anthropic_entries(usage) as
+case
+    when len(usage.iterations) > 0 then usage.iterations
+    else [{
+        'type': 'message',
+        'model': null,
+        'input_tokens': usage.input_tokens,
+        'cache_read_input_tokens': usage.cache_read_input_tokens,
+        'cache_creation_input_tokens': usage.cache_creation_input_tokens,
+        'cache_creation': usage.cache_creation,
+        'output_tokens': usage.output_tokens
+    }]
+end;
+
+-- The pass that answered is the last message. It takes number 0, like a copy that itemises nothing.
+create or replace temp macro anthropic_answer(usage) as
+coalesce(
+    list_max(list_transform(
+        usage.iterations, lambda pass, place: if(pass.type in ('message', 'fallback_message'), place, null)
+    )),
+    len(anthropic_entries(usage))
+);
+
+-- Writes whose lifetime is not given have the default one, five minutes.
+create or replace temp macro anthropic_writes(counts) as
+coalesce(
+    counts.cache_creation_input_tokens,
+    counts.ephemeral_5m_input_tokens + counts.ephemeral_1h_input_tokens,
+    counts.ephemeral_5m_input_tokens,
+    counts.ephemeral_1h_input_tokens
+);
+
+create or replace temp macro anthropic_passes(usage) as
+list_transform(anthropic_entries(usage), lambda pass, place: list_transform([anthropic_counts(pass)], lambda counts: {
+    'pass_type': pass.type,
+    'pass_model': pass.model,
+    'pass_number': if(place = anthropic_answer(usage), 0, place),
+    'pass_count': if(len(usage.iterations) > 1, len(usage.iterations), 0),
+    'input_tokens_actual': cast(
+        counts.input_tokens + coalesce(counts.cache_read_input_tokens, 0) + coalesce(anthropic_writes(counts), 0)
+        as varchar
+    ),
+    'cached_tokens_actual': cast(counts.cache_read_input_tokens as varchar),
+    'cache_write_tokens_actual': cast(
+        anthropic_writes(counts) - coalesce(counts.ephemeral_1h_input_tokens, 0) as varchar
+    ),
+    'cache_write_long_tokens_actual': cast(counts.ephemeral_1h_input_tokens as varchar),
+    'output_tokens_actual': cast(counts.output_tokens as varchar),
+    'reasoning_tokens_actual': if(len(usage.iterations) > 1, null, usage.output_tokens_details.thinking_tokens),
+    'web_searches_actual': if(place = anthropic_answer(usage), usage.server_tool_use.web_search_requests, null),
+    'usage_problem': case
+        when counts.ephemeral_1h_input_tokens > counts.cache_creation_input_tokens
+            then 'is smaller than its one-hour part'
+        else count_problem(least(
+            counts.input_tokens, counts.cache_read_input_tokens, counts.cache_creation_input_tokens,
+            counts.ephemeral_5m_input_tokens, counts.ephemeral_1h_input_tokens, counts.output_tokens
+        ))
+    end,
+    'usage_problem_field': case
+        when counts.input_tokens < 0 then 'usage.input_tokens'
+        when counts.cache_read_input_tokens < 0 then 'usage.cache_read_input_tokens'
+        when counts.output_tokens < 0 then 'usage.output_tokens'
+        when least(counts.ephemeral_5m_input_tokens, counts.ephemeral_1h_input_tokens) < 0 then 'usage.cache_creation'
+        when counts.cache_creation_input_tokens < coalesce(counts.ephemeral_1h_input_tokens, 0)
+            then 'usage.cache_creation_input_tokens'
+    end
+})[1]);
+
+create or replace temp macro anthropic_tier(usage) as if(usage.speed = 'fast', 'fast', usage.service_tier);
+
+create or replace temp macro anthropic_region(usage) as
+case when usage.inference_geo not in ('', 'not_available') then usage.inference_geo end;

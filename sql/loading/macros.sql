@@ -1,0 +1,145 @@
+-- Text to values, for every format. Each function tries the usual spelling first, because that test is cheap.
+
+create or replace temp macro filled(text) as
+case
+    when lower(trim(text, ' ' || chr(9) || chr(160))) not in ('', 'null', 'none')
+        then trim(text, ' ' || chr(9) || chr(160))
+end;
+
+-- A whole number, null for a blank, -1 for anything else, and -2 for 1.000, which is one or a thousand.
+create or replace temp macro to_count(text) as
+case
+    when text is null then null
+    when cast(try_cast(text as uinteger) as varchar) = text then cast(text as bigint)
+    else list_transform([filled(text)], lambda cell: case
+        when cell is null then null
+        when regexp_full_match(cell, '[1-9]\d{0,2}(\.\d{3})+') then -2
+        when regexp_full_match(cell, '[1-9]\d{0,2}([, ''’\x{A0}\x{202F}]\d{3}){1,2}([.,]00?)?')
+            then cast(regexp_replace(cell, '[.,]00?$|\D', '', 'g') as bigint)
+        when regexp_full_match(cell, '\+?\d{1,9}([.,]0*)?') then cast(regexp_extract(cell, '\d+') as bigint)
+        else -1
+    end)[1]
+end;
+
+create or replace temp macro count_problem(tokens) as
+case tokens
+    when -1 then 'is not a whole number from 0 to 4,294,967,295'
+    when -2 then 'has a dot before three digits, which may be a decimal point; write it with no separator'
+end;
+
+create or replace temp macro keyed_hash(text) as
+'h_' || left(sha256(getvariable('hash_key') || sha256(getvariable('hash_key') || text)), 24);
+
+-- An opaque reference stays; anything that might say something about a person becomes a keyed hash.
+create or replace temp macro to_reference(text) as
+case
+    when text is null then null
+    when strlen(text) > 4 and regexp_full_match(text, '\w[\w:=+-]{0,127}') then text
+    else list_transform([filled(text)], lambda cell: case
+        when regexp_full_match(cell, '\w[\w:=+-]{0,127}') then cell
+        when regexp_full_match(cell, '\d+\.0') then cell[:-3]  -- A spreadsheet's spelling of a numeric id.
+        else keyed_hash(cell)
+    end)[1]
+end;
+
+-- A name stays as written, unless it is an address, a path, a sentence or a nested value.
+create or replace temp macro to_label(text) as
+case
+    when text is null then null
+    when strlen(text) > 4 and regexp_full_match(text, '\w[\w.-]{0,199}') then text
+    else list_transform([filled(text)], lambda cell: case
+        when
+            length(cell) > 200
+            or regexp_matches(cell, '^([/~{\[\\]|[A-Za-z]:[\\/])|[\x00-\x1f\x7f]|@[\w-]+\.[A-Za-z]|://|(\s+\S+){6}')
+            then keyed_hash(cell)
+        else cell
+    end)[1]
+end;
+
+-- One of a fixed list of words. Free text may hold content, so anything else is `other`.
+create or replace temp macro to_choice(text, choices) as
+case
+    when text is null then null
+    when list_contains(choices, text) then text
+    else list_transform([regexp_replace(lower(filled(text)), '[ -]', '_', 'g')], lambda word: case
+        when list_contains(choices, word) then word
+        when word is not null then 'other'
+        when lower(trim(text)) = 'none' and list_contains(choices, 'none') then 'none'
+    end)[1]
+end;
+
+-- day_first says how to read 03/04/2026; when it is null, such a date is not read at all.
+create or replace temp macro to_date(text, day_first) as
+list_transform([regexp_extract(text, '^(\d\d?)([/.-])(\d\d?)[/.-](\d\d|\d{4})$', ['a', 'mark', 'b', 'year'])], lambda parts:
+case
+    when parts.year = '' and regexp_matches(text, '^\d{4}[/.-]\d\d?[/.-]\d\d?$|^\d{8}$')
+        then cast(try_strptime(text, ['%Y-%m-%d', '%Y/%m/%d', '%Y.%m.%d', '%Y%m%d']) as date)
+    when parts.year = ''
+        then cast(try_strptime(
+            regexp_replace(text, '[\s,./-]+', ' ', 'g'),
+            ['%d %b %y', '%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y', '%Y %b %d']
+        ) as date)
+    else try_cast('20' || right(parts.year, 2) || '-' || case
+        when length(parts.year) = 4 and parts.year not like '20%' then null
+        when coalesce(day_first, parts.mark = '.' or parts.a::int > 12 or parts.a::int = parts.b::int)
+            then parts.b || '-' || parts.a
+        when not day_first or parts.b::int > 12 then parts.a || '-' || parts.b
+    end as date)
+end)[1];
+
+-- A time in ISO 8601, with its offset if it had one, or null. Abbreviations such as IST name several zones.
+create or replace temp macro to_iso_time(text, day_first) as
+case
+    when regexp_full_match(text, '\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-](0\d|1[0-4])(:?[0-5]\d)?)?') then text
+    when regexp_full_match(text, '1\d{9}(\d{3}){0,3}(\.\d+)?')  -- Unix time, in seconds down to nanoseconds.
+        then cast(make_timestamp(cast(rpad(replace(text, '.', ''), 16, '0') as bigint)) as varchar) || 'Z'
+    else list_transform([regexp_extract(
+        trim(text),
+        '(?i)^(?:[a-z]{3,9},\s+)?(.+?)(?:(?:t|,?\s+)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?[\s\x{202F}]*([ap]m)?'
+        || '\s*(z|utc|gmt)?([+-](?:0\d|1[0-4])(?::?[0-5]\d)?)?)?$',
+        ['day', 'hour', 'minute', 'second', 'half', 'utc', 'shift']
+    )], lambda clock: cast(to_date(clock.day, day_first) as varchar) || ' ' || case
+        when clock.hour = '' then '00:00:00'
+        else
+            case
+                when clock.half = '' then clock.hour::int
+                else clock.hour::int % 12 + if(lower(clock.half) = 'pm', 12, 0)
+            end
+            || ':' || clock.minute || ':' || coalesce(nullif(replace(clock.second, ',', '.'), ''), '00')
+            || coalesce(nullif(clock.shift, ''), if(clock.utc = '', '', 'Z'))
+    end)[1]
+end;
+
+create or replace temp macro has_zone(iso_time) as
+suffix(iso_time, 'Z') or regexp_matches(iso_time[17:], '[+-]');
+
+create or replace temp macro to_instant(iso_time, zone) as
+case
+    when has_zone(iso_time) then try_cast(iso_time as timestamptz)
+    else try_cast(iso_time as timestamp) at time zone zone
+end;
+
+create or replace temp macro time_problem(text) as
+case
+    when regexp_matches(text, '^\s*(0?[1-9]|1[0-2])[/-](0?[1-9]|1[0-2])[/-]\d\d')
+        then 'could be day-first or month-first; write it as YYYY-MM-DD, or set date_order in turnledger.toml'
+    else 'is not a date and time; write it as 2026-08-12T09:30:00Z'
+end;
+
+-- Strict JSON refuses a lone surrogate escape, which real logs contain, and a byte-order mark.
+create or replace temp macro mended_json(text) as
+regexp_replace(
+    ltrim(text, chr(65279)), '(?i)(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}', '\1', 'g'
+);
+
+create or replace temp macro is_blank_line(text) as regexp_full_match(text, '[\s\x{FEFF}\x1a]*');
+
+-- Field names are compared without case, spaces or punctuation.
+create or replace temp macro squashed(name) as replace(replace(replace(lower(name), '_', ''), ' ', ''), '-', '');
+
+-- A field's name can itself be data, as in {"alice@example.com": 3}, so only plain names are reported.
+create or replace temp macro plain_name(name) as
+case
+    when length(name) <= 40 and regexp_full_match(name, '[A-Za-z_][A-Za-z_]*( [A-Za-z]+){0,2}\d?') then name
+    else '(a name that may be data)'
+end;

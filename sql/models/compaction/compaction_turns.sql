@@ -1,0 +1,124 @@
+-- One row per compaction: a triggered turn, summarising calls and markers for one turn are one event.
+-- grain: stream_id, turn_order
+-- store: scratch
+
+with signs as (
+    select
+        stream_id,
+        workload,
+        conversation_ref,
+        stream,
+        coalesce(turn_number, -1) as turn_order,
+        event_time,
+        case
+            when compaction_triggered and post_compaction_tokens_estimated is not null then input_tokens_estimated
+        end as tokens_before,
+        post_compaction_tokens_estimated as tokens_after
+    from priced_calls
+    where compaction_triggered or call_kind = 'compaction'
+    union all
+    select
+        stream_id,
+        workload,
+        conversation_ref,
+        stream,
+        coalesce(turn_number, -1) as turn_order,
+        event_time,
+        tokens_before,
+        tokens_after
+    from compaction_markers
+),
+
+events as (
+    select
+        stream_id,
+        turn_order,
+        min(workload) as workload,
+        min(conversation_ref) as conversation_ref,
+        min(stream) as stream,
+        min(event_time) as began_at,
+        max(tokens_before) as logged_tokens_before,
+        min(tokens_after) as logged_tokens_after
+    from signs
+    group by stream_id, turn_order
+),
+
+attempts as (
+    select
+        priced_calls.*,
+        events.turn_order,
+        coalesce(priced_calls.error_class, 'none') <> 'none'
+        or coalesce(priced_calls.quality_anchor_status = 'fail', false) as is_failure,
+        priced_calls.call_kind = 'turn' and priced_calls.has_actual and (
+            priced_calls.retry_count > 0
+            or coalesce(priced_calls.quality_anchor_status = 'fail', false)
+            or coalesce(priced_calls.error_class = 'quality_anchor_failed', false)
+        ) as is_extra,
+        -- A turn resent without compacting again does not undo the failure of the attempt that did.
+        row_number() over (
+            partition by priced_calls.stream_id, events.turn_order, priced_calls.call_kind
+            order by
+                (
+                    priced_calls.compaction_triggered and coalesce(priced_calls.error_class, 'none') <> 'other'
+                ) desc,
+                priced_calls.retry_count desc,
+                priced_calls.event_time desc,
+                priced_calls.call_id desc
+        ) = 1 as is_deciding
+    from priced_calls
+    inner join events
+        on priced_calls.stream_id = events.stream_id and coalesce(priced_calls.turn_number, -1) = events.turn_order
+),
+
+outcomes as (
+    select
+        stream_id,
+        turn_order,
+        bool_or(is_failure and is_deciding) as is_failed,
+        count(*) filter (where call_kind = 'compaction' and has_actual) as logged_calls,
+        sum(cost) filter (where call_kind = 'compaction') as logged_cost,
+        bool_or(unpriced_tokens > 0 and (call_kind = 'compaction' or is_extra)) as has_unpriced_cost,
+        coalesce(sum(cost) filter (where is_extra), 0) as retry_cost,
+        -- No summary of a long context is a few tokens: such a count was logged as the stream began.
+        max(card_id) filter (
+            where call_kind = 'compaction' and is_deciding and not is_failure
+            and input_tokens >= 2000 and coalesce(output_tokens, 0) < 32
+        ) as snapshot_card_id,
+        max(output_cost) filter (where call_kind = 'compaction' and is_deciding) as summary_output_cost,
+        max(input_tokens_estimated) filter (where compaction_triggered) as estimated_tokens,
+        max(card_id) as own_card_id,
+        max(model) as own_model,
+        max(policy_version) as own_policy_version
+    from attempts
+    group by stream_id, turn_order
+),
+
+sent as (
+    select
+        stream_id,
+        turn_order,
+        bool_and(sent_basis = 'pre_compaction') as was_sent_before,
+        bool_or(actual_basis is null) as is_basis_inferred
+    from sequenced_turns
+    where compaction_triggered or actual_basis is not null
+    group by stream_id, turn_order
+)
+
+select
+    events.*,
+    events.turn_order + case when sent.was_sent_before then 1 else 0 end as first_turn_after,
+    coalesce(sent.is_basis_inferred, false) as is_basis_inferred,
+    coalesce(outcomes.is_failed, false) as is_failed,
+    coalesce(outcomes.logged_calls, 0) as logged_calls,
+    outcomes.logged_cost,
+    coalesce(outcomes.has_unpriced_cost, false) as has_unpriced_cost,
+    coalesce(outcomes.retry_cost, 0) as retry_cost,
+    outcomes.snapshot_card_id,
+    outcomes.summary_output_cost,
+    outcomes.estimated_tokens,
+    outcomes.own_card_id,
+    outcomes.own_model,
+    outcomes.own_policy_version
+from events
+left join outcomes on events.stream_id = outcomes.stream_id and events.turn_order = outcomes.turn_order
+left join sent on events.stream_id = sent.stream_id and events.turn_order = sent.turn_order

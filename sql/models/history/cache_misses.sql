@@ -1,0 +1,15 @@
+-- What was paid above the read rate for prefixes that were already cached, by day and likely cause. Public.
+-- store: view
+
+select
+    day,
+    workload,
+    model,
+    cache_miss_cause as cause,
+    count(*) as calls,
+    cast(sum(cache_miss_tokens) as bigint) as missed_tokens,
+    sum(cache_miss_cost) as cost,
+    'inferred' as basis
+from turn_allocations
+where cache_miss_cause is not null
+group by day, workload, model, cache_miss_cause

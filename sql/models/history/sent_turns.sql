@@ -1,0 +1,8 @@
+-- The turn calls whose prompt size is known. A call with neither conversation nor turn has turn_order -1.
+-- store: inline
+
+select
+    *,
+    coalesce(turn_number, -1) as turn_order
+from priced_calls
+where call_kind = 'turn' and input_tokens is not null

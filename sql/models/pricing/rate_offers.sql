@@ -1,0 +1,103 @@
+-- Every contract and list rate that could apply to a price key, cut to that key's UTC day.
+-- store: scratch
+
+with keys as (
+    select
+        price_keys.*,
+        list_models.provider,
+        list_models.list_model,
+        price_keys.utc_day * 86400000000 as day_start
+    from price_keys
+    inner join list_models
+        on price_keys.model = list_models.model and price_keys.logged_provider = list_models.logged_provider
+),
+
+-- The names under which a contract can cover a call, the most exact first.
+contract_names as (
+    select key_id, lower(logged_model) as name, 4 as exactness from keys
+    union all
+    select key_id, lower(model) as name, 3 as exactness from keys
+    union all
+    select key_id, undated(model) as name, 2 as exactness from keys
+    union all
+    select key_id, lower(list_model) as name, 1 as exactness from keys
+),
+
+contracted as (
+    select
+        keys.key_id,
+        'contract' as source,
+        contract_rates.line,
+        contract_names.exactness
+        + case when contract_rates.provider is null then 0 else 10 end
+        + case when contract_rates.region is null then 0 else 20 end as exactness,
+        greatest(epoch_us(contract_rates.valid_from), keys.day_start) as from_us,
+        least(epoch_us(contract_rates.valid_until), keys.day_start + 86400000000) as until_us,
+        contract_rates.above_tokens,
+        contract_rates.token_class,
+        contract_rates.per_million
+    from keys
+    inner join contract_names on keys.key_id = contract_names.key_id
+    inner join contract_rates
+        on contract_names.name = contract_rates.model and keys.service_tier = contract_rates.service_tier
+    where
+        (contract_rates.provider is null or contract_rates.provider in (keys.provider, keys.logged_provider))
+        and (contract_rates.region is null or contract_rates.region = keys.region)
+),
+
+-- The price list ignores where a request is processed; these providers add a tenth for it.
+uplifts as (
+    select
+        key_id,
+        case
+            when
+                provider = 'anthropic' and region = 'us'
+                and regexp_matches(list_model, '^claude-[a-z]+-(4-[6-9]|[5-9])') then 1.1
+            when
+                provider = 'openai' and region in ('us', 'eu')
+                and regexp_matches(list_model, '^gpt-(5\.[4-9]|[6-9])') then 1.1
+            else 1.0
+        end as factor
+    from keys
+),
+
+listed as (
+    select
+        keys.key_id,
+        'list' as source,
+        null as line,
+        0 as exactness,
+        greatest(
+            epoch_us(list_rates.valid_from), keys.day_start + cast(list_rates.from_second as bigint) * 1000000
+        ) as from_us,
+        least(
+            epoch_us(list_rates.valid_until), keys.day_start + cast(list_rates.until_second as bigint) * 1000000
+        ) as until_us,
+        list_rates.above_tokens,
+        list_rates.token_class,
+        cast(
+            list_rates.per_million * (100 - coalesce(discounts.percent, 0)) * 0.01
+            * case when list_rates.token_class in ('web_search', 'request') then 1.0 else uplifts.factor end
+            as decimal(24, 12)
+        ) as per_million
+    from keys
+    inner join uplifts on keys.key_id = uplifts.key_id
+    inner join list_rates
+        on keys.provider = list_rates.provider
+        and keys.list_model = list_rates.list_model
+        and keys.service_tier = list_rates.service_tier
+    left join discounts on keys.provider = discounts.provider
+    cross join settings
+    -- List prices are in dollars, and currencies are never mixed.
+    where settings.currency = 'USD'
+),
+
+offers as (
+    select * from contracted
+    union all
+    select * from listed
+)
+
+select *
+from offers
+where from_us < until_us

@@ -1,0 +1,26 @@
+-- Every kind of incident in one shape. Public through variance_alerts.
+-- grain: incident_key, opened_on
+
+with episodes as (
+    select
+        'bias' as kind,
+        *
+    from bias_diagnoses
+    union all by name
+    select
+        'coverage' as kind,
+        *
+    from coverage_episodes
+    union all by name
+    select
+        'silence' as kind,
+        *
+    from silence_episodes
+)
+
+select
+    *,
+    md5(concat(kind, chr(31), workload, chr(31), model, chr(31), estimator, chr(31), direction)) as incident_key,
+    -- An open silence ends where it would open: the next one, after more data, is another incident.
+    coalesce(resolved_on - 1, case when kind = 'silence' then onset_day else date '9999-12-31' end) as last_day
+from episodes

@@ -1,0 +1,108 @@
+-- Estimator bias per bucket, with its 95% jackknife interval and a verdict. Public.
+-- grain: workload, model, estimator, first_day
+
+with units as (
+    select
+        workload,
+        model,
+        estimator,
+        bucket_days.first_day,
+        bucket_days.last_day,
+        sum(conversation_errors.calls) as calls,
+        sum(conversation_errors.estimated_tokens) as estimated_tokens,
+        sum(conversation_errors.actual_tokens) as actual_tokens
+    from conversation_errors
+    inner join bucket_days using (workload, model, estimator, day)
+    group by workload, model, estimator, bucket_days.first_day, bucket_days.last_day, conversation_errors.unit
+),
+
+totals as (
+    select
+        workload,
+        model,
+        estimator,
+        first_day,
+        last_day,
+        count(*) as conversations,
+        cast(sum(calls) as bigint) as calls,
+        cast(sum(estimated_tokens) as bigint) as estimated_tokens,
+        cast(sum(actual_tokens) as bigint) as actual_tokens
+    from units
+    group by all
+),
+
+-- The jackknife: how far the ratio moves when each conversation in turn is left out.
+spreads as (
+    select
+        workload,
+        model,
+        estimator,
+        first_day,
+        var_pop(
+            (totals.actual_tokens - units.actual_tokens) / nullif(totals.estimated_tokens - units.estimated_tokens, 0)
+        ) as spread
+    from units
+    inner join totals using (workload, model, estimator, first_day)
+    group by all
+),
+
+tails as (
+    select
+        workload,
+        model,
+        estimator,
+        bucket_days.first_day,
+        quantile_disc(abs(estimate_errors.error_tokens) / estimate_errors.estimated_tokens, 0.95) as p95_error
+    from estimate_errors
+    inner join bucket_days using (workload, model, estimator, day)
+    group by all
+),
+
+measured as (
+    select
+        totals.*,
+        tails.p95_error,
+        totals.actual_tokens / totals.estimated_tokens - 1 as bias,
+        case
+            when totals.conversations >= settings.min_conversations
+                then student_t(totals.conversations - 1) * sqrt((totals.conversations - 1) * spreads.spread)
+        end as margin,
+        coalesce((
+            select arg_max(baselines.bias, baselines.position)
+            from baselines
+            where
+                coalesce(baselines.workload = totals.workload, true)
+                and coalesce(lower(baselines.model) in (lower(totals.model), undated(totals.model)), true)
+                and coalesce(baselines.estimator = totals.estimator, true)
+        ), 0) as baseline,
+        settings.tolerance
+    from totals
+    inner join spreads using (workload, model, estimator, first_day)
+    inner join tails using (workload, model, estimator, first_day)
+    cross join settings
+)
+
+-- Float sums differ in their last bits from run to run; rounding makes the ledger repeatable.
+select
+    workload,
+    model,
+    estimator,
+    first_day,
+    last_day,
+    conversations,
+    calls,
+    estimated_tokens,
+    actual_tokens,
+    round(bias, 9) as bias,
+    round(bias - margin, 9) as bias_low,
+    round(bias + margin, 9) as bias_high,
+    p95_error,
+    baseline,
+    tolerance,
+    case
+        when margin is null then 'not_enough_data'
+        when round(bias - margin - baseline, 9) > tolerance then 'over'
+        when round(bias + margin - baseline, 9) < -tolerance then 'under'
+        else 'no_breach'
+    end as verdict
+from measured

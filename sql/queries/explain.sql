@@ -1,0 +1,113 @@
+-- One conversation call by call: its cost as tokens times rates per million, where that went, and any compaction.
+
+with chosen as (
+    select *
+    from priced_calls
+    where conversation_ref = $conversation
+),
+
+quantities as (
+    select
+        call_id,
+        card_id,
+        unnest([
+            'input', 'cache_read', 'cache_write', 'cache_write_long', 'output', 'reasoning', 'tool', 'web_search',
+            'request'
+        ]) as token_class,
+        unnest([
+            uncached_tokens, cache_read_tokens, cache_write_tokens, cache_write_long_tokens,
+            output_tokens - coalesce(reasoning_tokens, 0), reasoning_tokens, tool_tokens, web_searches,
+            cast(has_actual and pass_number = 0 as bigint)
+        ]) as quantity,
+        unnest(range(9)) as place
+    from chosen
+),
+
+sums as (
+    select
+        quantities.call_id,
+        string_agg(
+            format('{:,} {} × ', quantities.quantity, quantities.token_class)
+            || coalesce(plain_number(card_rates.per_million), '(no rate)'),
+            ' + ' order by quantities.place
+        ) as arithmetic
+    from quantities
+    left join card_rates using (card_id, token_class)
+    where quantities.quantity > 0 and (card_rates.rate is not null or token_class not in ('tool', 'request'))
+    group by quantities.call_id
+),
+
+compacted as (
+    select
+        workload,
+        stream,
+        turn_number,
+        concat(
+            status, ' (', basis, '): ', format('{:,} → {:,} tokens; ', tokens_before, tokens_after),
+            'cost ' || plain_number(compaction_cost) || ' = direct ' || plain_number(direct_cost) || ' + cache effect '
+            || plain_number(cache_effect_cost) || ' + retries ' || plain_number(retry_cost) || '; ',
+            'needs ' || break_even_turns || ' turn(s), ', 'got ', reuse_turns,
+            '; net ' || plain_number(net_saving) || ' = ' || reuse_turns || ' × ' || plain_number(saving_per_turn)
+            || ' − ' || plain_number(compaction_cost)
+        ) as compaction
+    from compactions
+    where conversation_ref = $conversation
+),
+
+-- A compaction is shown once, at the first call from its turn on, or else at the stream's last.
+anchors as (
+    select
+        compacted.compaction,
+        compacted.turn_number,
+        arg_min(chosen.call_id, (
+            chosen.turn_number < compacted.turn_number, abs(chosen.turn_number - compacted.turn_number),
+            chosen.call_kind, chosen.retry_count, chosen.event_time
+        )) as call_id
+    from compacted
+    inner join chosen using (workload, stream)
+    group by workload, stream, compacted.turn_number, compacted.compaction
+)
+
+select
+    chosen.workload,
+    chosen.conversation_ref,
+    chosen.stream,
+    chosen.turn_number,
+    chosen.call_kind,
+    chosen.retry_count,
+    chosen.event_time,
+    chosen.model,
+    chosen.input_tokens_estimated,
+    chosen.input_tokens,
+    chosen.cache_read_tokens,
+    chosen.output_tokens,
+    turn_allocations.fixed_tokens,
+    turn_allocations.history_tokens,
+    turn_allocations.new_tokens,
+    turn_allocations.unattributed_tokens,
+    turn_allocations.basis,
+    turn_allocations.fixed_cost,
+    turn_allocations.history_cost,
+    turn_allocations.new_cost,
+    turn_allocations.unattributed_cost,
+    chosen.output_cost,
+    turn_allocations.cache_miss_cost,
+    turn_allocations.cache_miss_cause,
+    chosen.cost,
+    chosen.unpriced_tokens,
+    chosen.rate_source,
+    sums.arithmetic,
+    notes.compaction
+from chosen
+left join turn_allocations on chosen.call_id = turn_allocations.call_id
+left join sums on chosen.call_id = sums.call_id
+left join (
+    select
+        call_id,
+        string_agg(compaction, ' | ' order by turn_number) as compaction
+    from anchors
+    group by call_id
+) as notes on chosen.call_id = notes.call_id
+order by
+    chosen.workload, chosen.stream <> 'main', chosen.stream, chosen.turn_number, chosen.call_kind, chosen.retry_count,
+    chosen.event_time

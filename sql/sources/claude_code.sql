@@ -1,0 +1,89 @@
+-- Claude Code transcripts: one record per pass of each logged response, and a marker per compaction.
+-- A response is written once per content block; the models merge those copies by the message id.
+
+with decoded as (
+    select
+        * exclude (record),
+        decode(record, 'replace') as text
+    from json_records
+),
+
+-- Most lines are prompts and tool results. Only those that can hold spend, or are visibly cut, get parsed.
+wanted as (
+    select *
+    from decoded
+    where
+        problem is not null
+        or contains(text, '"usage"')
+        or contains(text, 'compact_boundary')
+        or not (prefix(text, '{') and suffix(text, '}' || chr(10)) or is_blank_line(text))
+),
+
+parsed as (
+    select
+        * exclude (text),
+        coalesce(
+            try(from_json(text, getvariable('structure'))),
+            try(from_json(mended_json(text), getvariable('structure')))
+        ) as entry
+    from wanted
+),
+
+-- A progress line repeats a subagent's message, and is sometimes its only copy.
+messages as (
+    select
+        *,
+        entry.type = 'progress' as is_repeat,
+        entry.type = 'system' and entry.subtype = 'compact_boundary' as is_marker,
+        case
+            when entry.type = 'assistant' then entry.message
+            when entry.type = 'progress' and entry.data.message.type = 'assistant' then entry.data.message.message
+        end as message,
+        case
+            when entry.type = 'progress' then coalesce(entry.data."agentId", 'sidechain')
+            when entry."isSidechain" = 'true' then coalesce(entry."agentId", 'sidechain')
+        end as agent
+    from parsed
+),
+
+passes as (
+    select
+        *,
+        unnest(anthropic_passes(message.usage), max_depth := 2)
+    from messages
+    where entry is null or is_marker or (message.usage is not null and message.model is distinct from '<synthetic>')
+)
+
+select
+    file_id,
+    line,
+    is_provisional,
+    is_provisional and entry is null and problem is null as is_unfinished,
+    coalesce(problem, case when entry is null then 'is not valid JSON' else usage_problem end) as problem,
+    usage_problem_field as problem_field,
+    coalesce(case when is_repeat then entry.data.message.timestamp end, entry.timestamp) as event_time,
+    case when is_marker then entry.uuid else message.id end as request_id,
+    true as is_provider_id,
+    pass_number,
+    pass_count,
+    coalesce(is_marker, false) as is_marker,
+    case when pass_type = 'compaction' or agent like 'acompact%' then 'compaction' end as call_kind,
+    entry."sessionId" as conversation_ref,
+    case
+        -- The summarising call has a file of its own, which does not say whose context it compacted.
+        when agent like 'acompact%' and not coalesce(is_marker, false) then null
+        else coalesce('agent-' || agent, 'main') || if(pass_type = 'advisor_message', ':advisor', '')
+    end as stream,
+    coalesce(pass_model, message.model) as model,
+    anthropic_tier(message.usage) as service_tier,
+    anthropic_region(message.usage) as region,
+    input_tokens_actual,
+    cached_tokens_actual,
+    cache_write_tokens_actual,
+    cache_write_long_tokens_actual,
+    output_tokens_actual,
+    reasoning_tokens_actual,
+    web_searches_actual,
+    entry."compactMetadata"."preTokens" as input_tokens_estimated,
+    entry."compactMetadata"."postTokens" as post_compaction_tokens_estimated
+from passes
