@@ -1,0 +1,49 @@
+"""The sample project: settings, rates and three months of synthetic logs with stories planted in them."""
+
+from pathlib import Path
+
+from turnledger.demo.traffic import generate_traffic
+from turnledger.errors import TurnledgerError
+from turnledger.ledger import LEDGER_FILE, Progress, open_ledger, read_info, write_info
+from turnledger.resources import PACKAGE_DIR, read_sql
+from turnledger.settings import SETTINGS_FILE, Settings
+
+SEED = 1
+TEMPLATE_DIR = PACKAGE_DIR / "demo" / "project"
+
+
+def write_demo(project_dir: Path, progress: Progress) -> None:
+    """Writes only the files that are missing, so whatever was changed in an earlier demo is kept."""
+    if not _is_free_for_demo(project_dir, progress):
+        raise TurnledgerError(
+            f"{project_dir} is not an empty folder or an earlier demo. Nothing was changed. "
+            "Name a new folder: turnledger demo DIR"
+        )
+    project_dir.mkdir(parents=True, exist_ok=True)
+    # The mark comes first: it is what lets an interrupted demo be run again.
+    with open_ledger(project_dir / LEDGER_FILE, Settings(), progress, write=True) as connection:
+        write_info(connection, synthetic=1)
+    for template in TEMPLATE_DIR.iterdir():
+        _write_if_missing(project_dir / template.name, template.read_bytes())
+    progress("Generating three months of traffic")
+    (project_dir / "events").mkdir(exist_ok=True)
+    with generate_traffic(SEED) as traffic:
+        for name, text in traffic.execute(read_sql("demo/log_files")).fetchall():
+            _write_if_missing(project_dir / "events" / name, text.encode())
+
+
+def _is_free_for_demo(project_dir: Path, progress: Progress) -> bool:
+    ledger, settings = project_dir / LEDGER_FILE, project_dir / SETTINGS_FILE
+    if ledger.exists():
+        with open_ledger(ledger, Settings(), progress, write=False) as connection:
+            return "synthetic" in read_info(connection)
+    if settings.exists():
+        return settings.read_bytes() == (TEMPLATE_DIR / SETTINGS_FILE).read_bytes()
+    return not project_dir.exists() or (project_dir.is_dir() and not any(project_dir.iterdir()))
+
+
+def _write_if_missing(path: Path, content: bytes) -> None:
+    if not path.exists():
+        unfinished = path.with_name(f".{path.name}.part")
+        unfinished.write_bytes(content)
+        unfinished.replace(path)
