@@ -3,6 +3,9 @@
 -- An id that depends only on the text it is made from.
 create or replace macro stable_id(key) as cast(md5(key) as uuid);
 
+-- A short id for an incident, such as bias-3f9a0c12de.
+create or replace macro incident_id(kind, seed) as kind || '-' || left(md5(seed), 10);
+
 -- A model name without its date: claude-haiku-4-5-20251001 and gpt-4o-2024-08-06 lose their endings.
 create or replace macro undated(model) as regexp_replace(lower(model), '[-@]20\d\d-?\d\d-?\d\d$', '');
 
@@ -25,10 +28,23 @@ cast(
 create or replace macro prefix_cost(
     tokens, read_end, long_end, write_end, read_rate, long_rate, write_rate, input_rate
 ) as
-least(tokens, read_end) * read_rate
-+ (least(tokens, long_end) - least(tokens, read_end)) * long_rate
-+ (least(tokens, write_end) - least(tokens, long_end)) * write_rate
-+ (tokens - least(tokens, write_end)) * input_rate;
+case
+    -- The two common cases need one wide multiplication, not four.
+    when tokens <= read_end then tokens * read_rate
+    when write_end = 0 then tokens * input_rate
+    else
+        read_end * read_rate
+        + (least(tokens, long_end) - read_end) * long_rate
+        + (least(tokens, write_end) - least(tokens, long_end)) * write_rate
+        + (tokens - least(tokens, write_end)) * input_rate
+end;
+
+-- Nothing for no tokens, and unknown for tokens with no rate.
+create or replace macro class_cost(tokens, rate) as case when tokens > 0 then tokens * rate else 0 end;
+
+-- A retry, or an answer that failed its quality anchor. On a compaction's turn, its cost is the compaction's.
+create or replace macro is_extra_attempt(retry_count, anchor_status, error_class) as
+retry_count > 0 or coalesce(anchor_status = 'fail' or error_class = 'quality_anchor_failed', false);
 
 -- The rate at which a call carried its history: the read rate when warm, else that of its largest other class.
 create or replace macro carry_rate(carry_class, read_rate, long_rate, write_rate, input_rate) as

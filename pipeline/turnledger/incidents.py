@@ -1,5 +1,6 @@
 """An incident in words, for the terminal, the pages and the emails alike."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,11 +17,13 @@ FIRST_CHECKS = {
 def describe(alert: Mapping[str, Any]) -> str:
     """For a row of variance_alerts."""
     if alert["kind"] == "bias":
-        return f"actual input {abs(alert['bias']):.1%} {'above' if alert['bias'] > 0 else 'below'} its estimates"
+        text = f"actual input {abs(alert['bias']):.1%} {'above' if alert['bias'] > 0 else 'below'} its estimates"
+        return f"{text}, against an approved {alert['baseline']:+.1%}" if alert.get("baseline") else text
     if alert["kind"] == "coverage":
-        return f"only {alert['coverage']:.0%} of calls had both an estimate and an actual"
-    return f"no events from {alert['onset_day']}"
+        # Rounded down, so that 89.6% does not read as the 90% it fell short of.
+        return f"only {math.floor(round(100 * alert['coverage'], 6))}% of calls had both an estimate and an actual"
+    return f"no events from {alert['onset_day']:%Y-%m-%d}"
 
 
 def first_check(alert: Mapping[str, Any]) -> str:
-    return FIRST_CHECKS[alert["shape"] or alert["kind"]]
+    return FIRST_CHECKS[alert["shape"] if alert["kind"] == "bias" else alert["kind"]]

@@ -7,7 +7,9 @@ select
     sequenced_turns.position,
     sequenced_turns.turn_order,
     sequenced_turns.is_last_attempt,
-    sequenced_turns.retry_count,
+    is_extra_attempt(
+        sequenced_turns.retry_count, sequenced_turns.quality_anchor_status, sequenced_turns.error_class
+    ) as is_extra,
     sequenced_turns.event_time,
     sequenced_turns.model,
     sequenced_turns.policy_version,

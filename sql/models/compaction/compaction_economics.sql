@@ -6,7 +6,7 @@ with stream_ends as (
         priced_calls.stream_id,
         max(priced_calls.event_time) as last_call_at
     from priced_calls
-    semi join compaction_sizes on priced_calls.stream_id = compaction_sizes.stream_id
+    where priced_calls.stream_id in (select compaction_sizes.stream_id from compaction_sizes)
     group by priced_calls.stream_id
 ),
 
@@ -19,6 +19,7 @@ rated as (
             when compaction_reuse.has_unpriced_turn then null
             when compaction_reuse.later_turns > 0
                 then divide_money(compaction_reuse.summed_carry_rate, compaction_reuse.later_turns)
+            when compaction_reuse.is_first_dearer then compaction_reuse.first_steady_rate
             else compaction_sizes.carry_rate_before
         end as reuse_rate,
         case
@@ -26,6 +27,7 @@ rated as (
             when compaction_reuse.has_unpriced_turn then null
             when compaction_reuse.later_turns > 0
                 then divide_money(compaction_reuse.summed_saving, compaction_reuse.later_turns)
+            when compaction_reuse.is_first_dearer then compaction_reuse.first_saving
             else compaction_sizes.token_reduction * compaction_sizes.carry_rate_before
         end as saving_per_turn,
         coalesce(call_policies.summary_tokens, least(4000, case
@@ -33,9 +35,12 @@ rated as (
             else compaction_sizes.tokens_before
         end // 10)) as summary_tokens,
         snapshot_card.output_rate as snapshot_output_rate,
-        turn_allocations.fixed_cost + turn_allocations.history_cost + turn_allocations.unattributed_cost
-        - (turn_allocations.input_tokens - turn_allocations.new_tokens) * compaction_sizes.first_read_rate
-            as rebuild_cost
+        case
+            when turn_allocations.unpriced_tokens = 0
+                then
+                    turn_allocations.fixed_cost + turn_allocations.history_cost + turn_allocations.unattributed_cost
+                    - (turn_allocations.input_tokens - turn_allocations.new_tokens) * compaction_sizes.first_read_rate
+        end as rebuild_cost
     from compaction_sizes
     left join stream_ends on compaction_sizes.stream_id = stream_ends.stream_id
     left join compaction_reuse
@@ -53,15 +58,19 @@ itemised as (
     select
         *,
         case
-            when has_unpriced_cost then null
+            when has_unpriced_call then null
             when logged_calls = 0 then tokens_before * carry_rate_before + summary_tokens * output_rate
-            when snapshot_card_id is not null
-                then logged_cost - summary_output_cost + summary_tokens * snapshot_output_rate
-            else logged_cost
+            else
+                logged_cost + class_cost(calls_without_input, tokens_before * carry_rate_before) + case
+                    when snapshot_card_id is null then 0
+                    else summary_tokens * snapshot_output_rate - summary_output_cost
+                end
         end as direct_cost,
         case
-            when first_call_id is null or is_first_a_retry then 0  -- A retry is counted whole.
+            when first_call_id is null or is_first_extra then 0  -- retry_cost has that call whole.
             when was_cache_alive then rebuild_cost
+            -- What follows corrects the first turn's saving, so it needs a turn that saved something.
+            when reuse_turns = 0 then 0
             else token_reduction * (reuse_rate - first_carry_rate)
         end as cache_effect_cost
     from rated
@@ -104,12 +113,14 @@ select
         else totalled.nearest_turns + 1
     end as break_even_turns,
     totalled.reuse_turns,
+    totalled.context_window_tokens,
     case when totalled.reuse_turns = 0 then 0 else totalled.reuse_turns * totalled.saving_per_turn end
     - totalled.compaction_cost as net_saving,
     totalled.is_failed,
     totalled.stream_active_at,
     case
-        when totalled.logged_calls = 0 or totalled.snapshot_card_id is not null then 'modelled'
+        when totalled.logged_calls = 0 or totalled.calls_without_input > 0 or totalled.snapshot_card_id is not null
+            then 'modelled'
         when
             totalled.logged_tokens_before is null or totalled.logged_tokens_after is null or totalled.is_basis_inferred
             then 'inferred'

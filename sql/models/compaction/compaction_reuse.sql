@@ -5,13 +5,18 @@ with candidates as (
     select
         compacted_calls.*,
         compaction_sizes.token_reduction,
-        compaction_sizes.first_turn,
+        compacted_calls.turn_order > compaction_sizes.first_turn as is_later,
+        -- The first turn after rebuilds the cache, so it does not show how the history would have been carried.
+        case
+            when compacted_calls.turn_order > compaction_sizes.first_turn then compacted_calls.carry_class
+            else compaction_sizes.carry_class_before
+        end as steady_class,
         compacted_calls.input_tokens + compaction_sizes.token_reduction as uncompacted_tokens
     from compacted_calls
     inner join compaction_sizes
         on compacted_calls.stream_id = compaction_sizes.stream_id
         and compacted_calls.compaction_turn = compaction_sizes.turn_order
-    where compacted_calls.is_last_attempt
+    where compacted_calls.is_last_attempt and not compaction_sizes.is_failed
 ),
 
 -- A turn that could not have been sent uncompacted saved nothing, nor did any after it.
@@ -29,17 +34,23 @@ overflows as (
 band_savings as (
     select
         candidates.call_id,
+        carry_rate(
+            candidates.steady_class, own.cache_read_rate, own.cache_write_long_rate, own.cache_write_rate,
+            own.input_rate
+        ) as steady_rate,
         candidates.token_reduction * carry_rate(
-            candidates.carry_class, dearer.cache_read_rate, dearer.cache_write_long_rate, dearer.cache_write_rate,
+            candidates.steady_class, dearer.cache_read_rate, dearer.cache_write_long_rate, dearer.cache_write_rate,
             dearer.input_rate
         )
-        + priced_calls.uncached_tokens * dearer.input_rate
-        + coalesce(priced_calls.cache_read_tokens * dearer.cache_read_rate, 0)
-        + coalesce(priced_calls.cache_write_tokens * dearer.cache_write_rate, 0)
-        + coalesce(priced_calls.cache_write_long_tokens * dearer.cache_write_long_rate, 0)
-        + coalesce((priced_calls.output_tokens - coalesce(priced_calls.reasoning_tokens, 0)) * dearer.output_rate, 0)
-        + coalesce(priced_calls.reasoning_tokens * dearer.reasoning_rate, 0)
-        - (priced_calls.cost - priced_calls.fee_cost) as saving
+        + class_cost(priced_calls.uncached_tokens, dearer.input_rate - own.input_rate)
+        + class_cost(priced_calls.cache_read_tokens, dearer.cache_read_rate - own.cache_read_rate)
+        + class_cost(priced_calls.cache_write_tokens, dearer.cache_write_rate - own.cache_write_rate)
+        + class_cost(priced_calls.cache_write_long_tokens, dearer.cache_write_long_rate - own.cache_write_long_rate)
+        + class_cost(
+            priced_calls.output_tokens - coalesce(priced_calls.reasoning_tokens, 0),
+            dearer.output_rate - own.output_rate
+        )
+        + class_cost(priced_calls.reasoning_tokens, dearer.reasoning_rate - own.reasoning_rate) as saving
     from candidates
     inner join priced_calls on candidates.call_id = priced_calls.call_id
     inner join rate_cards as own on candidates.card_id = own.card_id
@@ -54,8 +65,10 @@ reuse_turns as (
     select
         candidates.stream_id,
         candidates.compaction_turn,
-        candidates.turn_order > candidates.first_turn as is_later,
+        candidates.is_later,
         candidates.carry_rate,
+        band_savings.call_id is not null as is_dearer,
+        band_savings.steady_rate,
         case
             when band_savings.call_id is null then candidates.token_reduction * candidates.carry_rate
             else band_savings.saving
@@ -74,6 +87,9 @@ select
     count(*) filter (where is_later) as later_turns,
     bool_or(saving is null and is_later) as has_unpriced_turn,
     sum(carry_rate) filter (where is_later) as summed_carry_rate,
-    sum(saving) filter (where is_later) as summed_saving
+    sum(saving) filter (where is_later) as summed_saving,
+    bool_or(is_dearer and not is_later) as is_first_dearer,
+    max(steady_rate) filter (where not is_later) as first_steady_rate,
+    max(saving) filter (where not is_later) as first_saving
 from reuse_turns
 group by stream_id, compaction_turn

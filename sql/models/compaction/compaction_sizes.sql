@@ -25,7 +25,12 @@ with flanked as (
         first_after.turn_order as first_turn,
         first_after.carry_rate as first_carry_rate,
         first_after.cache_read_rate as first_read_rate,
-        first_after.retry_count > 0 and first_after.turn_order = compaction_turns.turn_order as is_first_a_retry,
+        first_after.is_extra and first_after.turn_order = compaction_turns.turn_order as is_first_extra,
+        coalesce(last_before.carry_class, first_after.carry_class) as carry_class_before,
+        case
+            when first_after.call_id is not null then first_after.context_window_tokens
+            else last_before.context_window_tokens
+        end as context_window_tokens,
         coalesce(
             last_before.is_warm and last_before.model = first_after.model
             and epoch_us(compaction_turns.began_at) - epoch_us(last_before.event_time) <= last_before.lifetime_us,

@@ -1,35 +1,50 @@
 -- The calls and compactions of each compacted stream, in order. A call's row names the last compaction that
--- succeeded before it; a compaction's row has no call_id and gives the position of the last call before.
+-- took effect before it; a compaction's row has no call_id and gives the position of the last call before.
 -- store: scratch
 
 with entries as (
     select
         sequenced_turns.call_id,
         sequenced_turns.stream_id,
-        sequenced_turns.turn_order as sort_turn,
+        sequenced_turns.turn_order,
         sequenced_turns.position,
-        null as own_turn,
-        false as is_success
+        case
+            when sequenced_turns.is_last_attempt
+                then coalesce(sequenced_turns.input_tokens < sequenced_turns.previous_input_tokens, false)
+        end as has_shrunk,
+        null as first_turn_after,
+        null as is_failed
     from sequenced_turns
-    semi join compaction_turns on sequenced_turns.stream_id = compaction_turns.stream_id
+    where sequenced_turns.stream_id in (select compaction_turns.stream_id from compaction_turns)
     union all
     select
         null as call_id,
         stream_id,
-        first_turn_after as sort_turn,
-        0 as position,
-        turn_order as own_turn,
-        not is_failed as is_success
+        turn_order,
+        follows_position as position,
+        null as has_shrunk,
+        first_turn_after,
+        is_failed
     from compaction_turns
+),
+
+-- A failed compaction usually leaves the context alone, but one that was used anyway has replaced it.
+judged as (
+    select
+        *,
+        call_id is null and (not is_failed or lead(has_shrunk ignore nulls) over stream_order) as took_effect
+    from entries
+    window stream_order as (partition by stream_id order by turn_order, position, call_id is null)
 )
 
 select
     call_id,
     stream_id,
-    coalesce(
-        own_turn, lag(case when is_success then own_turn end ignore nulls) over stream_order
-    ) as compaction_turn,
-    lag(case when is_success then sort_turn end ignore nulls) over stream_order as first_turn_after,
-    coalesce(lag(nullif(position, 0) ignore nulls) over stream_order, 0) as position_before
-from entries
-window stream_order as (partition by stream_id order by sort_turn, position, own_turn)
+    case
+        when call_id is null then turn_order
+        else max(case when took_effect then turn_order end) over stream_order
+    end as compaction_turn,
+    max(case when took_effect then first_turn_after end) over stream_order as first_turn_after,
+    coalesce(max(case when call_id is not null then position end) over stream_order, 0) as position_before
+from judged
+window stream_order as (partition by stream_id order by turn_order, position, call_id is null)

@@ -28,6 +28,7 @@ select
         when compaction_economics.net_saving is null then 'unknown'
         else 'lost'
     end as status,
-    compaction_economics.basis
+    compaction_economics.basis,
+    compaction_economics.context_window_tokens
 from compaction_economics
 cross join clock

@@ -9,6 +9,7 @@ select
     count(*) as calls,
     cast(sum(cache_miss_tokens) as bigint) as missed_tokens,
     sum(cache_miss_cost) as cost,
+    count(*) filter (where cache_miss_cost is null) as unpriced_calls,
     'inferred' as basis
 from turn_allocations
 where cache_miss_cause is not null

@@ -28,5 +28,6 @@ select
     output_cost,
     cache_miss_tokens,
     cache_miss_cost,
-    cache_miss_cause
+    cache_miss_cause,
+    unpriced_tokens
 from turn_allocations

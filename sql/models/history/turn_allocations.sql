@@ -94,7 +94,7 @@ bounded as (
         case when split.cost is not null then coalesce(rate_cards.cache_read_rate, 0) end as r_read,
         coalesce(rate_cards.cache_write_long_rate, 0) as r_long,
         coalesce(rate_cards.cache_write_rate, 0) as r_write,
-        coalesce(rate_cards.input_rate, 0) as r_input,
+        case when split.cost is not null then coalesce(rate_cards.input_rate, 0) end as r_input,
         rate_cards.cache_read_rate
     from split
     inner join rate_cards on split.card_id = rate_cards.card_id
@@ -106,7 +106,10 @@ costed as (
         prefix_cost(fixed_tokens, reads, longs, writes, r_read, r_long, r_write, r_input) as cost_to_history,
         prefix_cost(fixed_tokens + history_tokens, reads, longs, writes, r_read, r_long, r_write, r_input)
             as cost_to_unattributed,
-        prefix_cost(new_start, reads, longs, writes, r_read, r_long, r_write, r_input) as cost_to_new,
+        case
+            when unattributed_tokens > 0
+                then prefix_cost(new_start, reads, longs, writes, r_read, r_long, r_write, r_input)
+        end as cost_past_unattributed,
         prefix_cost(input_tokens, reads, longs, writes, r_read, r_long, r_write, r_input) as cost_to_end,
         case
             when scaled_attachment_tokens is not null
@@ -151,9 +154,9 @@ select
     case when scaled_tool_result_tokens is not null then input_tokens - tool_start end as tool_result_tokens,
     cost_to_history as fixed_cost,
     cost_to_unattributed - cost_to_history as history_cost,
-    cost_to_new - cost_to_unattributed as unattributed_cost,
+    coalesce(cost_past_unattributed, cost_to_unattributed) - cost_to_unattributed as unattributed_cost,
     -- Fees for tools and requests arise from this turn, not from its past.
-    cost_to_end - cost_to_new + fee_cost as new_cost,
+    cost_to_end - coalesce(cost_past_unattributed, cost_to_unattributed) + fee_cost as new_cost,
     cost_to_tool_results - cost_to_attachments as attachment_cost,
     case when scaled_tool_result_tokens is not null then cost_to_end - cost_to_tool_results end as tool_result_cost,
     output_cost,
@@ -167,13 +170,15 @@ select
         else 'prefix_changed'
     end as cache_miss_cause,
     case
-        when input_tokens < previous_input_tokens and not follows_compaction then previous_input_tokens - input_tokens
-    end as reset_tokens
+        when is_last_attempt and input_tokens < previous_input_tokens and not follows_compaction
+            then previous_input_tokens - input_tokens
+    end as reset_tokens,
+    unpriced_tokens
 from costed
 
 union all
 
--- A call that logged its output but not its input cannot be split.
+-- A call with no prompt size cannot be split: its token parts are null, or 0 where it logged 0.
 select
     call_id,
     day,
@@ -185,11 +190,11 @@ select
     null as age_seconds,
     'unknown' as basis,
     'unknown' as fixed_source,
-    null as input_tokens,
-    null as fixed_tokens,
-    null as history_tokens,
-    null as unattributed_tokens,
-    null as new_tokens,
+    input_tokens,
+    input_tokens as fixed_tokens,
+    input_tokens as history_tokens,
+    input_tokens as unattributed_tokens,
+    input_tokens as new_tokens,
     null as attachment_tokens,
     null as tool_result_tokens,
     cost * 0 as fixed_cost,
@@ -202,6 +207,7 @@ select
     null as cache_miss_tokens,
     null as cache_miss_cost,
     null as cache_miss_cause,
-    null as reset_tokens
+    null as reset_tokens,
+    unpriced_tokens
 from priced_calls
-where call_kind = 'turn' and has_actual and input_tokens is null
+where call_kind = 'turn' and has_actual and coalesce(input_tokens, 0) = 0

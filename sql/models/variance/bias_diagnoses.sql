@@ -78,8 +78,8 @@ surroundings as (
         estimate_errors.day >= breaches.onset_day as is_after,
         bool_or(estimate_errors.model = breaches.model) as has_model,
         bool_or(estimate_errors.estimator = breaches.estimator) as has_estimator,
-        list_sort(list(distinct estimate_errors.policy_version) filter (
-            where estimate_errors.policy_version is not null and estimate_errors.model = breaches.model
+        list_sort(list(distinct coalesce(estimate_errors.policy_version, 'none')) filter (
+            where estimate_errors.model = breaches.model
         )) as policy_versions,
         median(estimate_errors.fixed_tokens_estimated) filter (
             where estimate_errors.model = breaches.model
@@ -103,13 +103,22 @@ changes as (
             '; ',
             case when not earlier.has_model then 'the model is new to this workload' end,
             case when not earlier.has_estimator then 'the estimator is new to this workload' end,
-            case when not list_has_all(earlier.policy_versions, later.policy_versions) then concat(
-                'the policy version went from ', array_to_string(earlier.policy_versions, ', '), ' to ',
-                array_to_string(list_filter(later.policy_versions, lambda name: name not in earlier.policy_versions), ', ')
-            ) end,
-            case when abs(later.fixed_tokens - earlier.fixed_tokens) > 0.05 * earlier.fixed_tokens then format(
-                'the fixed prompt went from {:,} to {:,} tokens', earlier.fixed_tokens::bigint, later.fixed_tokens::bigint
-            ) end
+            case
+                when earlier.has_model and not list_has_all(earlier.policy_versions, later.policy_versions)
+                    then concat(
+                        'the policy version went from ', array_to_string(earlier.policy_versions, ', '), ' to ',
+                        array_to_string(list_sort(list_filter(
+                            later.policy_versions, lambda name: not list_contains(earlier.policy_versions, name)
+                        )), ', ')
+                    )
+            end,
+            case
+                when abs(later.fixed_tokens - earlier.fixed_tokens) > 0.05 * earlier.fixed_tokens
+                    then format(
+                        'the fixed prompt went from {:,} to {:,} tokens',
+                        earlier.fixed_tokens::bigint, later.fixed_tokens::bigint
+                    )
+            end
         ) as changed_at_onset
     from surroundings as earlier
     inner join surroundings as later using (workload, model, estimator, opened_on)

@@ -34,6 +34,7 @@ changes as (
         estimator,
         last_day,
         signal,
+        baseline,
         case signal when 1 then first_over_day else first_under_day end as onset_day
     from signalled
     where signal is not null
@@ -45,8 +46,11 @@ select
     model,
     estimator,
     case signal when 1 then 'over' else 'under' end as direction,
-    onset_day,
+    baseline,
+    -- Spells of one direction never overlap, or they could not be told apart in the next build.
+    greatest(onset_day, lag(last_day) over group_changes + 1) as onset_day,
     last_day as opened_on,
-    lead(last_day) over (partition by workload, model, estimator order by last_day) as resolved_on
+    lead(last_day) over group_changes as resolved_on
 from changes
+window group_changes as (partition by workload, model, estimator order by last_day)
 qualify signal <> 0

@@ -23,7 +23,7 @@ with paired as (
     -- Guessing which request an actual belongs to by its nearness would flatter the estimator.
     where
         retry_count = 0
-        and input_tokens is not null
+        and input_tokens > 0
         and not (call_kind = 'turn' and compaction_triggered and actual_basis is null)
 )
 

@@ -7,7 +7,7 @@ with matches as (
         incident_episodes.incident_key,
         incident_episodes.opened_on,
         known_incidents.alert_id,
-        known_incidents.first_day
+        known_incidents.last_day
     from incident_episodes
     inner join known_incidents
         on incident_episodes.incident_key = known_incidents.incident_key
@@ -21,23 +21,39 @@ inherited as (
     select
         incident_key,
         opened_on,
-        arg_max(alert_id, (first_day, alert_id)) as alert_id
+        -- When late data joins two incidents, the id of the one that reached furthest is kept.
+        arg_max(alert_id, (last_day, alert_id)) as alert_id
     from matches
     group by incident_key, opened_on
+),
+
+taken as (
+    select
+        incident_key,
+        list(alert_id order by alert_id) as alert_ids
+    from inherited
+    group by incident_key
 ),
 
 named as (
     select
         incident_episodes.*,
         inherited.alert_id as inherited_id,
-        incident_episodes.kind || '-' || left(md5(incident_key || opened_on), 10) as own_id
+        taken.alert_ids as taken_ids,
+        incident_episodes.incident_key || incident_episodes.opened_on as seed
     from incident_episodes
-    left join inherited using (incident_key, opened_on)
+    left join inherited
+        on incident_episodes.incident_key = inherited.incident_key and incident_episodes.opened_on = inherited.opened_on
+    left join taken on incident_episodes.incident_key = taken.incident_key
 )
 
 select
-    * exclude (inherited_id, own_id),
-    coalesce(
-        inherited_id, case when own_id in (select inherited.alert_id from inherited) then own_id || 'b' else own_id end
-    ) as alert_id
+    * exclude (inherited_id, taken_ids, seed),
+    case
+        when inherited_id is not null then inherited_id
+        -- The earlier part of a split may open on the day that the inherited id was made from.
+        when list_contains(taken_ids, incident_id(kind, seed))
+            then incident_id(kind, seed || array_to_string(taken_ids, ''))
+        else incident_id(kind, seed)
+    end as alert_id
 from named

@@ -17,7 +17,8 @@ select
     incidents.coverage,
     incidents.calls,
     incidents.shape,
-    incidents.changed_at_onset
+    incidents.changed_at_onset,
+    incidents.baseline
 from incidents
 cross join clock
 where incidents.opened_on <= clock.as_of_day

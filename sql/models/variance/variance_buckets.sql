@@ -68,7 +68,12 @@ measured as (
                 then student_t(totals.conversations - 1) * sqrt((totals.conversations - 1) * spreads.spread)
         end as margin,
         coalesce((
-            select arg_max(baselines.bias, baselines.position)
+            -- The most specific baseline, then the last listed.
+            select
+                arg_max(baselines.bias, (
+                    baselines.workload is not null, baselines.model is not null, baselines.estimator is not null,
+                    baselines.position
+                ))
             from baselines
             where
                 coalesce(baselines.workload = totals.workload, true)
