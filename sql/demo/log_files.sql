@@ -1,5 +1,6 @@
--- The events as the demo's logs hold them: some estimates in a log of their own, some lines lost or damaged.
+-- The text of each of the demo's logs: some estimates in a log of their own, some lines lost or damaged.
 
+-- A merge patch removes the keys that it sets to null.
 with marked as (
     select
         events.event_time,
@@ -8,27 +9,25 @@ with marked as (
         uniform(events.request_id, 'mishap') as luck,
         events.cached_tokens_actual > 0.5 * events.input_tokens_actual as is_mostly_cached,
         events.input_tokens_actual - events.cached_tokens_actual as uncached_tokens,
+        json_object(
+            'estimator', null, 'input_tokens_estimated', null, 'fixed_tokens_estimated', null,
+            'new_tokens_estimated', null, 'attachment_tokens_estimated', null, 'tool_result_tokens_estimated', null
+        ) as without_estimate,
+        json_object(
+            'input_tokens_actual', null, 'output_tokens_actual', null, 'cached_tokens_actual', null, 'result', null,
+            'latency_ms', null
+        ) as without_actual,
         json_merge_patch('{}', to_json(events)) as record  -- noqa: RF02
     from events
     inner join workloads on events.workload = workloads.workload
 ),
 
--- A merge patch removes the keys that it sets to null.
 patches as (
     select
         *,
         'calls' as log,
         case
-            when is_apart
-                then json_object(
-                        'estimator', null, 'input_tokens_estimated', null, 'fixed_tokens_estimated', null,
-                        'new_tokens_estimated',
-                        null,
-                        'attachment_tokens_estimated',
-                        null,
-                        'tool_result_tokens_estimated',
-                        null
-                    )
+            when is_apart then without_estimate
             when luck < 0.0002 then json_object('model', null)
             when luck < 0.0006 and is_mostly_cached then json_object('input_tokens_actual', uncached_tokens)
             else json_object()
@@ -39,10 +38,7 @@ patches as (
     select
         *,
         'estimates' as log,
-        json_object(
-            'input_tokens_actual', null, 'output_tokens_actual', null, 'cached_tokens_actual', null, 'result', null,
-            'latency_ms', null
-        ) as patch
+        without_actual as patch
     from marked
     where is_apart and luck < 0.997
 )
