@@ -1,6 +1,6 @@
 """Lets each test state its own events, while a whole module shares one ledger: a test's name is its workload."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 from books import event
@@ -66,3 +66,18 @@ def selector(books, request, view, order):
         return books.rows(sql, as_of=as_of)
 
     return select
+
+
+def day(number):
+    """Day 1 is Monday, 2026-06-01."""
+    return date(2026, 5, 31) + timedelta(days=number)
+
+
+def estimates(biases, *, first_day=1, conversations=20, **fields):
+    """A day of one-turn conversations for each bias, all estimated at 1,000 tokens. None is a day with no calls."""
+    return [
+        call(1, round(1000 * (1 + bias)), estimate=1000, conversation=f"d{n}c{c}", at=f"{day(n)}T12:00Z", **fields)
+        for n, bias in enumerate(biases, first_day)
+        if bias is not None
+        for c in range(conversations)
+    ]

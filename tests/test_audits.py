@@ -1,0 +1,111 @@
+"""Every audit can fail, every audit runs, and a failure publishes nothing."""
+
+import subprocess
+import sys
+
+import duckdb
+import pytest
+
+from cases import RATES, cached, call
+from turnledger import models as runner
+
+EVENTS = [
+    cached(1, 10_000, 500, write=10_000, fixed=1000),
+    cached(2, 10_500, 600, read=10_000, call_kind="compaction", minute=1.5),
+    cached(2, 4000, 100, read=1000, write=3000, fixed=1000),
+    call(1, 100, 10, conversation="d", model="mystery"),
+]
+GRAINS = [model.name for model in runner.models().values() if model.header("grain")]
+FAULTS = {
+    "allocations_add_up": [
+        "update turn_allocations set history_cost = history_cost + 0.000000000000000001",
+        "update turn_allocations set new_tokens = new_tokens - 1",
+        "update turn_allocations set fixed_cost = null",
+        "update turn_allocations set fixed_cost = 0, history_cost = 0, unattributed_cost = 0, new_cost = 0, "
+        "output_cost = 0 where model = 'mystery'",
+        "delete from turn_allocations where turn_number = 2",
+        "delete from priced_calls where model = 'mystery'",
+    ],
+    "allocations_stay_in_bounds": [
+        "update turn_allocations set history_tokens = -1",
+        "update turn_allocations set new_cost = -0.01",
+        "update turn_allocations set attachment_tokens = new_tokens + 1",
+        "update turn_allocations set cache_miss_cost = 1",
+    ],
+    "classes_add_up": [
+        "update daily_spend set cost = cost + 0.000000000001",
+        "update daily_spend set unpriced_tokens = 0",
+    ],
+    "compaction_calls_are_charged": [
+        "delete from compaction_economics",
+        "update compaction_economics set logged_cost = 2 * logged_cost",
+    ],
+    "every_fact_is_counted": [
+        "delete from priced_calls where model = 'mystery'",
+        "update priced_calls set copies = 2",
+    ],
+    "token_parts_fit": [
+        "update priced_calls set uncached_tokens = -1",
+        "update priced_calls set reasoning_tokens = output_tokens + 1",
+        "update priced_calls set cost = -cost",
+    ],
+} | {f"{name}_grain": [f"insert into {name} default values;" * 2] for name in GRAINS}
+
+
+@pytest.fixture(scope="module")
+def connection(module_books):
+    """With the scratch tables too, which a build drops."""
+    module_books.load(EVENTS, rates=RATES)
+    with duckdb.connect(module_books.project.ledger_path) as connection:
+        runner.Runner(connection, lambda message: None).build(runner.models())
+        yield connection
+
+
+@pytest.mark.parametrize(("name", "fault"), [(name, fault) for name, faults in FAULTS.items() for fault in faults])
+def test_an_audit_fires(connection, name, fault):
+    audit = runner.audits()[name]
+    assert runner.run_audit(connection, audit) is None
+    connection.begin()
+    try:
+        connection.execute(fault)
+        assert runner.run_audit(connection, audit).startswith(f"audit {name} failed on ")
+    finally:
+        connection.rollback()
+
+
+def test_a_build_runs_every_audit_and_each_has_a_fault_above(books, monkeypatch):
+    ran = set()
+    monkeypatch.setattr(runner, "run_audit", lambda connection, audit: ran.add(audit.name))
+    books.load(EVENTS, rates=RATES)
+    books.project.reconcile()
+    assert ran == set(runner.audits()) == set(FAULTS)
+
+
+# The real command, with a model that drops the output's cost.
+FAULTY_COMMAND = """
+from dataclasses import replace
+from turnledger.cli import main
+from turnledger.models import models
+
+model = models()["turn_allocations"]
+models()[model.name] = replace(model, sql=f"select * replace (0 as output_cost) from ({model.sql})")
+main()
+"""
+
+
+def test_a_failed_audit_rolls_back_exits_1_and_publishes_nothing(books):
+    books.load(EVENTS, rates=RATES)
+    figures = "select (select sum(cost) from calls), sum(output_cost), count(*) from history_allocations"
+    before = books.rows(figures)
+    more = books.write("logs/more.jsonl", [cached(3, 5000, 100)])
+
+    command = [sys.executable, "-c", FAULTY_COMMAND, "run", str(more)]
+    result = subprocess.run(command, cwd=books.path, capture_output=True, text=True, check=False)
+
+    assert result.returncode == 1
+    assert "audit allocations_add_up failed on 4 row(s)" in result.stderr
+    assert "Traceback" not in result.stderr
+    assert not books.project.out_dir.exists()
+    with duckdb.connect(books.project.ledger_path, read_only=True) as ledger:
+        assert ledger.execute(figures).fetchall() == before
+    assert books.value("select count(*) from history_allocations") == 4  # The new fact was kept for a sound build.
