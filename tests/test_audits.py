@@ -103,7 +103,7 @@ def test_a_failed_audit_rolls_back_exits_1_and_publishes_nothing(books):
     result = subprocess.run(command, cwd=books.path, capture_output=True, text=True, check=False)
 
     assert result.returncode == 1
-    assert "audit allocations_add_up failed on 4 row(s)" in result.stderr
+    assert "audit allocations_add_up failed on 3 row(s)" in result.stderr  # The priced turns.
     assert "Traceback" not in result.stderr
     assert not books.project.out_dir.exists()
     with duckdb.connect(books.project.ledger_path, read_only=True) as ledger:
