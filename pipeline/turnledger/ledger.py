@@ -61,9 +61,10 @@ def _connect(path: Path, settings: Settings, progress: Progress, *, write: bool)
     config: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "python_enable_replacements": False,
+        "preserve_insertion_order": False,
         "memory_limit": f"{settings.memory_limit_mb}MB",
-        # Analysts' older DuckDB clients can then open the file.
-        "storage_compatibility_version": "v1.2.0",
+        # Analysts' DuckDB clients from 1.4 on can then open the file.
+        "storage_compatibility_version": "v1.4.0",
     }
     deadline = time.monotonic() + settings.wait_seconds
     while True:

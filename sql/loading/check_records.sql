@@ -22,7 +22,7 @@ with typed as (
         end as call_kind,
         to_label(workload) as workload,
         to_reference(conversation_ref) as conversation_ref,
-        case when stream = 'main' then stream else to_reference(stream) end as stream,
+        to_reference(stream) as stream,
         to_count(turn_number) as turn_number,
         coalesce(to_count(retry_count), 0) as retry_count,
         to_label(model) as model,
@@ -62,6 +62,7 @@ with typed as (
         ]) as error_class,
         coalesce(
             try_cast(latency_ms as double),
+            try_cast(regexp_replace(latency_ms, ',(\d\d?)$', '.\1') as double),
             to_count(latency_ms)
         ) as latency_ms
     from records

@@ -10,7 +10,7 @@ end;
 create or replace temp macro to_count(text) as
 case
     when text is null then null
-    when cast(try_cast(text as uinteger) as varchar) = text then cast(text as bigint)
+    when cast(try_cast(text as uinteger) as varchar) = text then cast(text as uinteger)
     else list_transform([filled(text)], lambda cell: case
         when cell is null then null
         when regexp_full_match(cell, '[1-9]\d{0,2}(\.\d{3})+') then -2
@@ -30,11 +30,13 @@ end;
 create or replace temp macro keyed_hash(text) as
 'h_' || left(sha256(getvariable('hash_key') || sha256(getvariable('hash_key') || text)), 24);
 
+create or replace temp macro is_no_value(text) as strlen(text) = 4 and lower(text) in ('null', 'none');
+
 -- An opaque reference stays; anything that might say something about a person becomes a keyed hash.
 create or replace temp macro to_reference(text) as
 case
     when text is null then null
-    when strlen(text) > 4 and regexp_full_match(text, '\w[\w:=+-]{0,127}') then text
+    when not is_no_value(text) and regexp_full_match(text, '\w[\w:=+-]{0,127}') then text
     else list_transform([filled(text)], lambda cell: case
         when regexp_full_match(cell, '\w[\w:=+-]{0,127}') then cell
         when regexp_full_match(cell, '\d+\.0') then cell[:-3]  -- A spreadsheet's spelling of a numeric id.
@@ -46,7 +48,7 @@ end;
 create or replace temp macro to_label(text) as
 case
     when text is null then null
-    when strlen(text) > 4 and regexp_full_match(text, '\w[\w.-]{0,199}') then text
+    when not is_no_value(text) and regexp_full_match(text, '\w[\w.-]{0,199}') then text
     else list_transform([filled(text)], lambda cell: case
         when
             length(cell) > 200
@@ -111,7 +113,7 @@ case
 end;
 
 create or replace temp macro has_zone(iso_time) as
-suffix(iso_time, 'Z') or regexp_matches(iso_time[17:], '[+-]');
+case when suffix(iso_time, 'Z') then true else regexp_matches(iso_time, ':\d\d(\.\d+)?[+-]') end;
 
 create or replace temp macro to_instant(iso_time, zone) as
 case

@@ -10,33 +10,28 @@ with decoded as (
 keyed as (
     select
         *,
-        try(json_keys(text)) as strict_keys
+        try(list_filter(json_keys(text), lambda name: name not in getvariable('event_fields'))) as strict_others
     from decoded
 ),
 
 mended as (
     select
-        * exclude (text, strict_keys),
-        case when strict_keys is null then mended_json(text) else text end as text,
-        coalesce(strict_keys, try(json_keys(mended_json(text)))) as keys
+        * exclude (text, strict_others),
+        case when strict_others is null then mended_json(text) else text end as text,
+        coalesce(strict_others, try(
+            list_filter(json_keys(mended_json(text)), lambda name: name not in getvariable('event_fields'))
+        )) as other_keys
     from keyed
-),
-
-sorted as (
-    select
-        *,
-        list_filter(keys, lambda name: name not in getvariable('event_fields')) as other_keys
-    from mended
-    where keys is not null or problem is not null or not is_blank_line(text)
+    where strict_others is not null or problem is not null or not is_blank_line(text)
 ),
 
 -- "Event Time" and "eventTime" are event_time.
 respelled as (
     select
-        * exclude (text, other_keys),
+        * exclude (text),
         list_filter(other_keys, lambda name: squashed(name) not in getvariable('squashed_fields')) as dropped_names,
         case
-            when keys is null then null
+            when other_keys is null then null
             when len(dropped_names) = len(other_keys) then text
             else try(cast(to_json(map_from_entries(list_transform(
                 list_filter(
@@ -49,7 +44,7 @@ respelled as (
                 )
             ))) as varchar))
         end as text
-    from sorted
+    from mended
 )
 
 select
@@ -58,12 +53,11 @@ select
     is_provisional,
     day_first,
     dropped_names,
-    is_provisional and keys is null and problem is null as is_unfinished,
+    is_provisional and other_keys is null and problem is null as is_unfinished,
     coalesce(problem, case
-        when keys is null then 'is not valid JSON; write one complete object per record'
+        when other_keys is null then 'is not valid JSON; write one complete object per record'
         when text is null then 'has one field under two spellings; keep one'
-        when len(keys) = 0 then 'is not a JSON object with fields'
-        when strlen(text) < 200 then null
+        when len(dropped_names) = 0 then null  -- A listed field that is nested fails its own check.
         when not regexp_matches(text, '(?:[\[{][^\[\]{}]*){200}') then null
         when regexp_matches(regexp_replace(text, '"(?:[^"\\]|\\.)*"', '', 'g'), '(?:[\[{][^\[\]{}]*){200}')
             then 'is nested 200 levels deep, past the limit'

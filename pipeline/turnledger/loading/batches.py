@@ -33,7 +33,7 @@ def flags(value: bool | None, count: int) -> pa.Array:
     )
 
 
-def slices(data: bytes, bounds: Numbers, kind: pa.DataType) -> pa.Array:
+def slices(data: bytes | memoryview, bounds: Numbers, kind: pa.DataType) -> pa.Array:
     """The pieces of `data` between neighbouring bounds, without copying them."""
     return pa.Array.from_buffers(
         kind, len(bounds) - 1, [None, pa.py_buffer(bounds.astype(np.int32)), pa.py_buffer(data)]

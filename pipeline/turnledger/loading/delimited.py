@@ -39,7 +39,7 @@ def read_cells(file: RawFile, delimiter: str, width: int, header_line: int) -> I
                 yield Cells(np.arange(0), {}, [(line, TOO_LONG)])
                 line += 1
                 continue
-            data = lines.data if lines.is_ended else lines.data + b"\n"
+            data = bytes(lines.data) + (b"" if lines.is_ended else b"\n")
             if line <= header_line:
                 *above, data = data.split(b"\n", header_line - line + 1)
                 line += len(above)
@@ -64,7 +64,7 @@ def _whole_rows(file: RawFile) -> Iterator[Lines]:
     """Blocks of lines that do not end inside a quoted cell."""
     held = b""
     for lines in whole_lines(_plain_blocks(file)):
-        data = (lines.data or b"").decode(errors="replace").encode()
+        data = str(lines.data or b"", errors="replace").encode()
         closes_a_cell = lines.data is not None and not lines.is_ended and data.count(b'"') % 2 == 1
         if held and (lines.data is None or not (lines.is_ended or closes_a_cell) or len(held) > MAX_RECORD_BYTES):
             yield Lines(held, len(held))

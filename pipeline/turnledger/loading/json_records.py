@@ -23,7 +23,7 @@ from turnledger.loading.streams import (
 SCHEMA = pa.schema([*PLACE_FIELDS, ("record", pa.binary())])
 
 
-def _positions(data: bytes, character: str) -> Numbers:
+def _positions(data: bytes | memoryview, character: str) -> Numbers:
     return np.flatnonzero(np.frombuffer(data, np.uint8) == ord(character))
 
 

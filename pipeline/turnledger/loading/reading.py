@@ -22,7 +22,7 @@ from turnledger.resources import read_sql
 from turnledger.results import LoadResult
 from turnledger.settings import Settings
 
-SLICE_ROWS = 300_000
+SLICE_ROWS = 1_000_000
 CLOCK_SKEW = timedelta(minutes=10)
 REJECTS_SHOWN = 5
 # What a reader may give beside the cost-event fields. Whatever it leaves out is null.

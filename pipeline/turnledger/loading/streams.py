@@ -109,7 +109,7 @@ class RawFile:
 
 @dataclass(frozen=True)
 class Lines:
-    data: bytes | None
+    data: bytes | memoryview | None
     """Whole lines, or None in place of one line that is too long to hold."""
     size: int
     is_ended: bool = True
@@ -117,19 +117,17 @@ class Lines:
 
 
 def whole_lines(blocks: Iterable[bytes]) -> Iterator[Lines]:
-    held: list[bytes | memoryview] = []
+    held: list[bytes] = []
     held_bytes = 0
     for block in blocks:
         end = block.rfind(b"\n") + 1
         if end:
             first_end = block.find(b"\n") + 1
-            if held_bytes + first_end > MAX_RECORD_BYTES:
-                yield Lines(None, held_bytes + first_end)
-                data = block[first_end:end]
-            else:
-                data = b"".join([*held, memoryview(block)[:end]])
-            if data:
-                yield Lines(data, len(data))
+            if held_bytes:
+                size = held_bytes + first_end
+                yield Lines(b"".join([*held, block[:first_end]]) if size <= MAX_RECORD_BYTES else None, size)
+            if whole := memoryview(block)[first_end if held_bytes else 0 : end]:
+                yield Lines(whole, len(whole))
             held, held_bytes = [], 0
         held_bytes += len(block) - end
         if held_bytes <= MAX_RECORD_BYTES:

@@ -129,7 +129,8 @@ def _find_in_parquet(file: RawFile, table: Table) -> None:
         row = 1
         try:
             with file.seekable() as stream:
-                for batch in pq.ParquetFile(stream).iter_batches(BATCH_ROWS, [header[at] for at in places.values()]):
+                wanted = [header[at] for at in places.values()]
+                for batch in pq.ParquetFile(stream).iter_batches(BATCH_ROWS, columns=wanted):
                     cells = {at: _as_text(batch[header[at]]) for at in places.values()}
                     yield Cells(np.arange(row, row + batch.num_rows), cells)
                     row += batch.num_rows
@@ -159,11 +160,11 @@ def _as_text(column: pa.Array) -> pa.Array:
 def _find_in_workbook(file: RawFile, table: Table) -> None:
     from python_calamine import CalamineError, CalamineWorkbook
 
-    def sheets() -> Iterator[list[list[object]]]:
+    def sheets() -> Iterator[Sequence[Sequence[object]]]:
         with file.seekable() as stream:
             workbook = CalamineWorkbook.from_filelike(stream)
         for name in workbook.sheet_names:
-            yield list(workbook.get_sheet_by_name(name).to_python(skip_empty_area=False))  # type: ignore[arg-type]
+            yield workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
 
     def reader(sheet: int, first_row: int, places: dict[str, int]) -> Callable[[], Iterator[Cells]]:
         # The sheet is read again rather than held, so that a folder of workbooks needs the memory of one.
