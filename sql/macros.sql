@@ -63,8 +63,10 @@ create or replace macro student_t(degrees) as
 -- How long a provider keeps a cached prefix after its last use, in microseconds.
 create or replace macro cache_lifetime_us(provider, is_long) as
 cast(60000000 as bigint) * case
-    when provider in ('openai', 'azure') then case when is_long then 720 else 30 end
-    else case when is_long then 60 else 5 end
+    when provider in ('openai', 'azure') and is_long then 720
+    when provider in ('openai', 'azure') then 30
+    when is_long then 60
+    else 5
 end;
 
 -- A decimal as text, without the zeros that pad it to its scale.

@@ -81,31 +81,29 @@ def test_a_build_runs_every_audit_and_each_has_a_fault_above(books, monkeypatch)
     assert ran == set(runner.audits()) == set(FAULTS)
 
 
-# The real command, with a model that drops the output's cost.
-FAULTY_COMMAND = """
-from dataclasses import replace
+# The real command, with one more audit, which the fourth turn breaks. It runs after every model was rebuilt.
+STRICT_COMMAND = """
 from turnledger.cli import main
-from turnledger.models import models
+from turnledger.models import Model, audits
 
-model = models()["turn_allocations"]
-models()[model.name] = replace(model, sql=f"select * replace (0 as output_cost) from ({model.sql})")
+audits()["few_turns"] = Model("few_turns", "audits", "-- Three turns at most.\\nselect 1 from turn_allocations offset 3")
 main()
 """
 
 
 def test_a_failed_audit_rolls_back_exits_1_and_publishes_nothing(books):
     books.load(EVENTS, rates=RATES)
-    figures = "select (select sum(cost) from calls), sum(output_cost), count(*) from history_allocations"
+    figures = "select sum(output_cost), count(*) from history_allocations"
     before = books.rows(figures)
     more = books.write("logs/more.jsonl", [cached(3, 5000, 100)])
 
-    command = [sys.executable, "-c", FAULTY_COMMAND, "run", str(more)]
+    command = [sys.executable, "-c", STRICT_COMMAND, "run", str(more)]
     result = subprocess.run(command, cwd=books.path, capture_output=True, text=True, check=False)
 
     assert result.returncode == 1
-    assert "audit allocations_add_up failed on 3 row(s)" in result.stderr  # The priced turns.
+    assert "audit few_turns failed on 1 row(s)" in result.stderr
     assert "Traceback" not in result.stderr
     assert not books.project.out_dir.exists()
     with duckdb.connect(books.project.ledger_path, read_only=True) as ledger:
         assert ledger.execute(figures).fetchall() == before
-    assert books.value("select count(*) from history_allocations") == 4  # The new fact was kept for a sound build.
+    assert books.value("select count(*) from history_allocations") == 4  # The new fact was not lost.

@@ -3,7 +3,7 @@
 with chosen as (
     select *
     from priced_calls
-    where conversation_ref = $conversation
+    where conversation_ref = $conversation  -- noqa: LXR, PRS
 ),
 
 quantities as (
@@ -32,8 +32,9 @@ sums as (
             ' + ' order by quantities.place
         ) as arithmetic
     from quantities
-    left join card_rates using (card_id, token_class)
-    where quantities.quantity > 0 and (card_rates.rate is not null or token_class not in ('tool', 'request'))
+    left join card_rates
+        on quantities.card_id = card_rates.card_id and quantities.token_class = card_rates.token_class
+    where quantities.quantity > 0 and (card_rates.rate is not null or quantities.token_class not in ('tool', 'request'))
     group by quantities.call_id
 ),
 
@@ -47,25 +48,39 @@ compacted as (
             'cost ' || plain_number(compaction_cost) || ' = direct ' || plain_number(direct_cost) || ' + cache effect '
             || plain_number(cache_effect_cost) || ' + retries ' || plain_number(retry_cost) || '; ',
             'needs ' || break_even_turns || ' turn(s), ', 'got ', reuse_turns,
+            format(' within a window of {:,}', context_window_tokens),
             '; net ' || plain_number(net_saving) || ' = ' || reuse_turns || ' × ' || plain_number(saving_per_turn)
             || ' − ' || plain_number(compaction_cost)
         ) as compaction
     from compactions
-    where conversation_ref = $conversation
+    where conversation_ref in (select chosen.conversation_ref from chosen)
 ),
 
--- A compaction is shown once, at the first call from its turn on, or else at the stream's last.
-anchors as (
+turn_starts as (
     select
-        compacted.compaction,
-        compacted.turn_number,
-        arg_min(chosen.call_id, (
-            chosen.turn_number < compacted.turn_number, abs(chosen.turn_number - compacted.turn_number),
-            chosen.call_kind, chosen.retry_count, chosen.event_time
-        )) as call_id
+        workload,
+        stream,
+        turn_number,
+        arg_min(call_id, (call_kind, retry_count, event_time, call_id)) as call_id,
+        -- The last turn also takes any compaction that no call followed.
+        case when turn_number = max(turn_number) over (partition by workload, stream) then 9223372036854775807
+            else turn_number
+        end as reach
+    from chosen
+    group by workload, stream, turn_number
+),
+
+-- A compaction is shown once, at the first call from its turn on.
+notes as (
+    select
+        turn_starts.call_id,
+        string_agg(compacted.compaction, ' | ' order by compacted.turn_number) as compaction
     from compacted
-    inner join chosen using (workload, stream)
-    group by workload, stream, compacted.turn_number, compacted.compaction
+    asof join turn_starts
+        on compacted.workload = turn_starts.workload
+        and compacted.stream = turn_starts.stream
+        and compacted.turn_number <= turn_starts.reach
+    group by turn_starts.call_id
 )
 
 select
@@ -101,13 +116,7 @@ select
 from chosen
 left join turn_allocations on chosen.call_id = turn_allocations.call_id
 left join sums on chosen.call_id = sums.call_id
-left join (
-    select
-        call_id,
-        string_agg(compaction, ' | ' order by turn_number) as compaction
-    from anchors
-    group by call_id
-) as notes on chosen.call_id = notes.call_id
+left join notes on chosen.call_id = notes.call_id
 order by
     chosen.workload, chosen.stream <> 'main', chosen.stream, chosen.turn_number, chosen.call_kind, chosen.retry_count,
     chosen.event_time

@@ -12,4 +12,5 @@ select
     incidents.incident_key,
     incidents.onset_day,
     greatest(incidents.onset_day, least(incidents.last_day, (select max(daily_spend.day) from daily_spend)))
+        as last_day
 from incidents;

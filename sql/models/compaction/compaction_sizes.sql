@@ -3,7 +3,23 @@
 
 with flanked as (
     select
-        compaction_turns.*,
+        compaction_turns.stream_id,
+        compaction_turns.turn_order,
+        compaction_turns.workload,
+        compaction_turns.conversation_ref,
+        compaction_turns.stream,
+        compaction_turns.began_at,
+        compaction_turns.logged_tokens_before,
+        compaction_turns.logged_tokens_after,
+        compaction_turns.is_basis_inferred,
+        compaction_turns.is_failed,
+        compaction_turns.logged_calls,
+        compaction_turns.calls_without_input,
+        compaction_turns.logged_cost,
+        compaction_turns.has_unpriced_call,
+        compaction_turns.retry_cost,
+        compaction_turns.snapshot_card_id,
+        compaction_turns.summary_output_cost,
         coalesce(
             compaction_turns.logged_tokens_before,
             last_before.input_tokens + coalesce(last_before.output_tokens, 0),

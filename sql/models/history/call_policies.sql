@@ -24,14 +24,14 @@ select
     policies.context_window_tokens
 from traffic
 left join policies
-    on coalesce(policies.workload = traffic.workload, true)
+    on coalesce(traffic.workload = policies.workload, true)
     and coalesce(lower(policies.model) in (lower(traffic.model), undated(traffic.model)), true)
     and coalesce(policies.version = nullif(traffic.policy_version, ''), true)
 qualify row_number() over (
-    partition by traffic.workload, traffic.model, traffic.policy_version
-    order by
-        policies.workload is null asc,
-        policies.model is null asc,
-        policies.version is distinct from nullif(traffic.policy_version, '') asc,
-        policies.position desc
-) = 1
+        partition by traffic.workload, traffic.model, traffic.policy_version
+        order by
+            policies.workload is null asc,
+            policies.model is null asc,
+            policies.version is distinct from nullif(traffic.policy_version, '') asc,
+            policies.position desc
+    ) = 1

@@ -9,9 +9,9 @@ with openings as (
         input_tokens
     from sent_turns
     where turn_order in (0, 1) and retry_count = 0 and call_id in (
-        select turn_sequence.call_id from turn_sequence
-        where turn_sequence.position = 1
-    )
+            select turn_sequence.call_id from turn_sequence
+            where turn_sequence.position = 1
+        )
 ),
 
 fifth_percentile as (

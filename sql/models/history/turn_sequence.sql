@@ -16,9 +16,9 @@ superseded as (
     inner join repeated_turns
         on sent_turns.stream_id = repeated_turns.stream_id and sent_turns.turn_order = repeated_turns.turn_order
     qualify row_number() over (
-        partition by sent_turns.stream_id, sent_turns.turn_order
-        order by sent_turns.retry_count desc, sent_turns.event_time desc, sent_turns.call_id desc
-    ) > 1
+            partition by sent_turns.stream_id, sent_turns.turn_order
+            order by sent_turns.retry_count desc, sent_turns.event_time desc, sent_turns.call_id desc
+        ) > 1
 ),
 
 attempts as (

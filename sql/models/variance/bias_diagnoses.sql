@@ -3,22 +3,40 @@
 
 with breaches as (
     select
-        bias_episodes.*,
+        bias_episodes.workload,
+        bias_episodes.model,
+        bias_episodes.estimator,
+        bias_episodes.direction,
+        bias_episodes.baseline,
+        bias_episodes.onset_day,
+        bias_episodes.opened_on,
+        bias_episodes.resolved_on,
+        md5(concat_ws(
+            chr(31), bias_episodes.workload, bias_episodes.model, bias_episodes.estimator, bias_episodes.opened_on
+        )) as spell,
         max(variance_buckets.last_day) as last_breach_day
     from bias_episodes
-    inner join variance_buckets using (workload, model, estimator)
-    where
-        variance_buckets.verdict = bias_episodes.direction
-        and variance_buckets.last_day between bias_episodes.opened_on and coalesce(bias_episodes.resolved_on, 'infinity')
+    inner join variance_buckets
+        on bias_episodes.workload = variance_buckets.workload
+        and bias_episodes.model = variance_buckets.model
+        and bias_episodes.estimator = variance_buckets.estimator
+        and bias_episodes.direction = variance_buckets.verdict
+    where variance_buckets.last_day between bias_episodes.opened_on and coalesce(bias_episodes.resolved_on, 'infinity')
+    group by all
+),
+
+smallest_fixed as (
+    select
+        workload,
+        model,
+        min(fixed_tokens) as fixed_tokens
+    from learned_fixed
     group by all
 ),
 
 affected as (
     select
-        workload,
-        model,
-        estimator,
-        breaches.opened_on,
+        breaches.spell,
         estimate_errors.estimated_tokens::double as estimate,
         estimate_errors.error_tokens::double as error,
         estimate_errors.error_tokens / estimate_errors.estimated_tokens as relative_error,
@@ -26,18 +44,14 @@ affected as (
             estimate_errors.estimated_tokens - estimate_errors.fixed_tokens_estimated
             - estimate_errors.new_tokens_estimated
         )::double as logged_history,
-        coalesce(estimate_errors.fixed_tokens_estimated, learned_fixed.fixed_tokens) as fixed_tokens,
+        coalesce(estimate_errors.fixed_tokens_estimated, smallest_fixed.fixed_tokens) as fixed_tokens,
         estimate_errors.turn_number
     from estimate_errors
-    inner join breaches using (workload, model, estimator)
-    left join (
-        select
-            workload,
-            model,
-            min(fixed_tokens) as fixed_tokens
-        from learned_fixed
-        group by all
-    ) as learned_fixed using (workload, model)
+    inner join breaches
+        on estimate_errors.workload = breaches.workload
+        and estimate_errors.model = breaches.model
+        and estimate_errors.estimator = breaches.estimator
+    left join smallest_fixed on breaches.workload = smallest_fixed.workload and breaches.model = smallest_fixed.model
     where estimate_errors.day between breaches.onset_day and breaches.last_breach_day
 ),
 
@@ -51,19 +65,18 @@ with_history as (
 -- Three one-number explanations of the error, each scored by the squared error it leaves.
 fits as (
     select
-        workload,
-        model,
-        estimator,
-        opened_on,
+        spell,
         count(*) as calls,
         round(sum(error) / sum(estimate), 9) as bias,
         round(avg(error), 3) as mean_error_tokens,
         quantile_disc(abs(relative_error), 0.95) as p95_error,
         sum(error * error) - power(sum(error), 2) / count(*) as offset_misfit,
         sum(error * error) - power(sum(error * estimate), 2) / sum(estimate * estimate) as proportional_misfit,
-        case when count(history) = count(*) then least(
-            sum(power(error - history, 2)), sum(power(error + history / 2, 2))
-        ) end as doubled_misfit,
+        -- The request may carry the history twice, or the estimate may.
+        case
+            when count(history) = count(*)
+                then least(sum(power(error - history, 2)), sum(power(error + history / 2, 2)))
+        end as doubled_misfit,
         max(estimate) < 1.1 * min(estimate) as is_one_size
     from with_history
     group by all
@@ -71,10 +84,7 @@ fits as (
 
 surroundings as (
     select
-        breaches.workload,
-        breaches.model,
-        breaches.estimator,
-        breaches.opened_on,
+        breaches.spell,
         estimate_errors.day >= breaches.onset_day as is_after,
         bool_or(estimate_errors.model = breaches.model) as has_model,
         bool_or(estimate_errors.estimator = breaches.estimator) as has_estimator,
@@ -95,10 +105,7 @@ surroundings as (
 
 changes as (
     select
-        workload,
-        model,
-        estimator,
-        opened_on,
+        earlier.spell,
         concat_ws(
             '; ',
             case when not earlier.has_model then 'the model is new to this workload' end,
@@ -106,27 +113,32 @@ changes as (
             case
                 when earlier.has_model and not list_has_all(earlier.policy_versions, later.policy_versions)
                     then concat(
-                        'the policy version went from ', array_to_string(earlier.policy_versions, ', '), ' to ',
-                        array_to_string(list_sort(list_filter(
-                            later.policy_versions, lambda name: not list_contains(earlier.policy_versions, name)
-                        )), ', ')
-                    )
+                            'the policy version went from ', array_to_string(earlier.policy_versions, ', '), ' to ',
+                            array_to_string(later.policy_versions, ', ')
+                        )
             end,
             case
                 when abs(later.fixed_tokens - earlier.fixed_tokens) > 0.05 * earlier.fixed_tokens
                     then format(
-                        'the fixed prompt went from {:,} to {:,} tokens',
-                        earlier.fixed_tokens::bigint, later.fixed_tokens::bigint
-                    )
+                            'the fixed prompt went from {:,} to {:,} tokens',
+                            earlier.fixed_tokens::bigint, later.fixed_tokens::bigint
+                        )
             end
         ) as changed_at_onset
     from surroundings as earlier
-    inner join surroundings as later using (workload, model, estimator, opened_on)
+    inner join surroundings as later on earlier.spell = later.spell
     where later.is_after and not earlier.is_after
 )
 
 select
-    breaches.* exclude (last_breach_day),
+    breaches.workload,
+    breaches.model,
+    breaches.estimator,
+    breaches.direction,
+    breaches.baseline,
+    breaches.onset_day,
+    breaches.opened_on,
+    breaches.resolved_on,
     fits.calls,
     fits.bias,
     fits.p95_error,
@@ -143,5 +155,5 @@ select
         else changes.changed_at_onset
     end as changed_at_onset
 from breaches
-inner join fits using (workload, model, estimator, opened_on)
-left join changes using (workload, model, estimator, opened_on)
+inner join fits on breaches.spell = fits.spell
+left join changes on breaches.spell = changes.spell

@@ -8,7 +8,7 @@ with sums as (
         model,
         estimator,
         day,
-        case when conversation_ref is null then call_id else conversation_ref end as unit,
+        coalesce(conversation_ref, call_id) as unit,
         count(*) as calls,
         cast(sum(estimated_tokens) as bigint) as estimated_tokens,
         cast(sum(actual_tokens) as bigint) as actual_tokens

@@ -19,7 +19,22 @@ with episodes as (
 )
 
 select
-    *,
+    kind,
+    workload,
+    model,
+    estimator,
+    direction,
+    baseline,
+    onset_day,
+    opened_on,
+    resolved_on,
+    bias,
+    p95_error,
+    mean_error_tokens,
+    coverage,
+    calls,
+    shape,
+    changed_at_onset,
     md5(concat(kind, chr(31), workload, chr(31), model, chr(31), estimator, chr(31), direction)) as incident_key,
     -- An open silence ends where it would open: the next one, after more data, is another incident.
     coalesce(resolved_on - 1, case when kind = 'silence' then onset_day else date '9999-12-31' end) as last_day

@@ -48,7 +48,24 @@ named as (
 )
 
 select
-    * exclude (inherited_id, taken_ids, seed),
+    kind,
+    workload,
+    model,
+    estimator,
+    direction,
+    baseline,
+    onset_day,
+    opened_on,
+    resolved_on,
+    bias,
+    p95_error,
+    mean_error_tokens,
+    coverage,
+    calls,
+    shape,
+    changed_at_onset,
+    incident_key,
+    last_day,
     case
         when inherited_id is not null then inherited_id
         -- The earlier part of a split may open on the day that the inherited id was made from.

@@ -3,17 +3,23 @@
 
 with units as (
     select
-        workload,
-        model,
-        estimator,
+        bucket_days.workload,
+        bucket_days.model,
+        bucket_days.estimator,
         bucket_days.first_day,
         bucket_days.last_day,
         sum(conversation_errors.calls) as calls,
         sum(conversation_errors.estimated_tokens) as estimated_tokens,
         sum(conversation_errors.actual_tokens) as actual_tokens
     from conversation_errors
-    inner join bucket_days using (workload, model, estimator, day)
-    group by workload, model, estimator, bucket_days.first_day, bucket_days.last_day, conversation_errors.unit
+    inner join bucket_days
+        on conversation_errors.workload = bucket_days.workload
+        and conversation_errors.model = bucket_days.model
+        and conversation_errors.estimator = bucket_days.estimator
+        and conversation_errors.day = bucket_days.day
+    group by
+        bucket_days.workload, bucket_days.model, bucket_days.estimator, bucket_days.first_day, bucket_days.last_day,
+        conversation_errors.unit
 ),
 
 totals as (
@@ -34,27 +40,35 @@ totals as (
 -- The jackknife: how far the ratio moves when each conversation in turn is left out.
 spreads as (
     select
-        workload,
-        model,
-        estimator,
-        first_day,
+        units.workload,
+        units.model,
+        units.estimator,
+        units.first_day,
         var_pop(
             (totals.actual_tokens - units.actual_tokens) / nullif(totals.estimated_tokens - units.estimated_tokens, 0)
         ) as spread
     from units
-    inner join totals using (workload, model, estimator, first_day)
+    inner join totals
+        on units.workload = totals.workload
+        and units.model = totals.model
+        and units.estimator = totals.estimator
+        and units.first_day = totals.first_day
     group by all
 ),
 
 tails as (
     select
-        workload,
-        model,
-        estimator,
+        bucket_days.workload,
+        bucket_days.model,
+        bucket_days.estimator,
         bucket_days.first_day,
         quantile_disc(abs(estimate_errors.error_tokens) / estimate_errors.estimated_tokens, 0.95) as p95_error
     from estimate_errors
-    inner join bucket_days using (workload, model, estimator, day)
+    inner join bucket_days
+        on estimate_errors.workload = bucket_days.workload
+        and estimate_errors.model = bucket_days.model
+        and estimate_errors.estimator = bucket_days.estimator
+        and estimate_errors.day = bucket_days.day
     group by all
 ),
 
@@ -82,8 +96,16 @@ measured as (
         ), 0) as baseline,
         settings.tolerance
     from totals
-    inner join spreads using (workload, model, estimator, first_day)
-    inner join tails using (workload, model, estimator, first_day)
+    inner join spreads
+        on totals.workload = spreads.workload
+        and totals.model = spreads.model
+        and totals.estimator = spreads.estimator
+        and totals.first_day = spreads.first_day
+    inner join tails
+        on totals.workload = tails.workload
+        and totals.model = tails.model
+        and totals.estimator = tails.estimator
+        and totals.first_day = tails.first_day
     cross join settings
 )
 
