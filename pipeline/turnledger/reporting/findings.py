@@ -1,0 +1,225 @@
+"""The sentences that open a review. Each answers one question, or says what to log to get the answer."""
+
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from turnledger.formatting import counted, money
+from turnledger.incidents import describe
+from turnledger.reporting import wording
+from turnledger.reporting.figures import Figures, Row
+from turnledger.reporting.wording import day_name, listed, share
+
+NAMED = 3
+
+
+@dataclass
+class Finding:
+    section: str
+    question: str
+    answer: str
+    basis: str | None = None
+    """None where there is no figure to mark."""
+    details: list[str] = field(default_factory=list)
+    needs_attention: bool = False
+
+
+def review_findings(figures: Figures) -> list[Finding]:
+    found = (ask(figures) for ask in (_spend, _history, _drift, _compactions, _cache_misses, _rate_changes))
+    return [finding for finding in found if finding]
+
+
+def _spend(figures: Figures) -> Finding:
+    totals, currency = figures.first("totals"), figures.currency
+    cost, calls = totals["cost"], counted(totals["calls"], "call")
+    finding = Finding("spend", "What did we spend?", f"We spent {money(cost, currency)} on {calls}.", "measured")
+    if cost is None:
+        why = "no usage was logged" if totals["calls_without_usage"] == totals["calls"] else "there is no rate"
+        finding.answer, finding.basis = f"Spend is unknown: {why} for the month's {calls}.", None
+    elif cost and totals["workloads"] > 1:
+        top = figures.first("workloads")
+        finding.details.append(
+            f"The largest of {totals['workloads']:,} workloads was {top['workload']}, "
+            f"at {money(top['cost'], currency)} ({share(top['cost'], cost)})."
+        )
+    for amount, caveat in (
+        (totals["list_priced_cost"], "is at list prices, not at contracted rates."),
+        (totals["cost_assumed_uncached"], "assumes no cache, as no cache fields were logged; the bill may be lower."),
+    ):
+        if amount:
+            finding.details.append(f"{'All' if amount == cost else money(amount, currency)} of it {caveat}")
+    if left_out := _left_out(figures):
+        finding.details.append(f"Left out of spend: {'; '.join(left_out)}.")
+    finding.needs_attention = cost is None or bool(figures.rows["unpriced"])
+    return finding
+
+
+def _left_out(figures: Figures) -> list[str]:
+    totals, gaps = figures.first("totals"), figures.rows["unpriced"]
+    left_out = []
+    if gaps:
+        usage = [counted(totals["unpriced_tokens"], "unpriced token")] if totals["unpriced_tokens"] else []
+        usage += ["unpriced web searches"] if any("web_search" in gap["token_classes"] for gap in gaps) else []
+        models = list(dict.fromkeys(gap["model"] for gap in gaps))
+        others = ["others"] if len(models) > NAMED or gaps[0]["all_gaps"] > len(gaps) else []
+        left_out.append(f"{listed(usage)} of {listed(models[:NAMED] + others)}")
+    for number, noun, rest in (
+        (totals["estimates_without_actual"], "estimate", " with no actual"),
+        (totals["calls_missing_a_count"], "input or output count", " missing from the logs"),
+        (figures.first("rejects").get("all_records"), "rejected record", " of unknown date"),
+        (sum(file["problem"] is not None for file in figures.rows["unread_files"]), "file", " not read in full"),
+    ):
+        left_out += [counted(number, noun) + rest] if number else []
+    return left_out
+
+
+def _history(figures: Figures) -> Finding:
+    history, spend = figures.first("history"), figures.first("totals")["cost"]
+    question = "How much was re-sent history?"
+    if not wording.is_history_known(history):
+        fields = "conversation_ref and turn_number on every turn" if history.get("turn_input_tokens") else (
+            "input_tokens_actual, with conversation_ref and turn_number"
+        )  # fmt: skip
+        return Finding("money", question, "That cannot be told from these logs.", details=[f"Log {fields}."])
+    tokens, whole = history["history_tokens"], history["turn_input_tokens"]
+    answer = f"Re-sent history was {share(tokens, whole)} of input tokens"
+    details = [f"That is {tokens:,} of the {whole:,} input tokens of turn calls."]
+    if spend and history["history_cost"] is not None:
+        answer += (
+            f" and cost {money(history['history_cost'], figures.currency)}, "
+            f"{share(history['history_cost'], spend)} of total spend"
+        )
+    elif spend is None:
+        details.append("Its cost is unknown.")
+    if history["unattributed_tokens"]:
+        details.append(
+            f"A further {share(history['unattributed_tokens'], whole)} of those tokens is unattributed, "
+            "because the turns before were not seen, and may be history too."
+        )
+    if history["history_tokens_with_fixed"]:
+        details.append("Where the fixed prompt's size is unknown it counts as history: log fixed_tokens_estimated.")
+    details.append("This is an internal allocation, not a billing field.")
+    return Finding("money", question, f"{answer}.", wording.history_basis(history), details)
+
+
+def _drift(figures: Figures) -> Finding:
+    groups, totals = figures.first("estimators"), figures.first("totals")
+    drifts = [incident for incident in figures.rows["incidents"] if incident["kind"] == "bias"]
+    finding = Finding("estimates", "Are our estimates drifting?", "", "measured")
+    if drifts:
+        is_open = any(drift["resolved_on"] is None for drift in drifts)
+        workloads = list(dict.fromkeys(drift["workload"] for drift in drifts[:NAMED]))
+        more = drifts[0]["bias_incidents"] - NAMED
+        where = listed(workloads + ([counted(more, "more incident")] if more > 0 else []))
+        finding.answer = f"Yes: estimates {'are drifting' if is_open else 'drifted'} in {where}."
+        finding.details = [_incident_sentence(drift) for drift in drifts[:NAMED]]
+        finding.needs_attention = True
+    elif not groups:
+        finding.answer, finding.basis = "Not enough data: no estimate could be compared with its actual.", None
+        finding.details.append("Log input_tokens_estimated and input_tokens_actual for the same calls.")
+    elif not groups["judged_groups"]:
+        finding.answer, finding.basis = "Not enough data: too few conversations had estimates to judge them.", None
+    elif groups["breaching_groups"]:
+        breaching = [wording.group_name(group) for group in figures.rows["estimators"] if group["breaches"]]
+        finding.answer = "Possibly: estimates left the tolerance, but no incident has opened."
+        finding.details.append(f"Watch {listed(breaching[:NAMED], groups['breaching_groups'])}.")
+    else:
+        finding.answer = f"No drift was found in the {counted(groups['judged_groups'], 'group')} with enough data."
+    if groups and groups["judged_groups"] and (unjudged := groups["all_groups"] - groups["judged_groups"]):
+        finding.details.append(f"Not enough data to judge {counted(unjudged, 'other group')}.")
+    if groups and totals["actuals_without_estimate"]:
+        finding.details.append(f"{counted(totals['actuals_without_estimate'], 'call')} had no estimate to check.")
+    incidents = figures.first("incidents")
+    if others := incidents and incidents["all_incidents"] - incidents["bias_incidents"]:
+        finding.details.append(f"{counted(others, 'incident')} of lost pairing or silent logs touched this month.")
+    return finding
+
+
+def _incident_sentence(incident: Row) -> str:
+    state = f"resolved on {day_name(incident['resolved_on'])}" if incident["resolved_on"] else "still open"
+    return f"{wording.group_name(incident)} had {describe(incident)} from {day_name(incident['onset_day'])} ({state})."
+
+
+def _compactions(figures: Figures) -> Finding:
+    question, currency = "Did our compactions pay?", figures.currency
+    if not figures.rows["compactions"]:
+        advice = "If there were some, log compaction_triggered, or the summarising call with call_kind compaction."
+        return Finding("compactions", question, "No compaction was logged.", details=[advice])
+    total, *workloads = figures.rows["compactions"]
+    net, number = total["net_saving"], counted(total["compactions"], "compaction")
+    if net is None:
+        why = "A rate or a size is missing: add the rate, or log post_compaction_tokens_estimated."
+        return Finding("compactions", question, f"Unknown: {number} could not be valued.", details=[why])
+    losers = [row for row in workloads if row["is_losing"]][:NAMED]
+    valued = counted(total["compactions"] - total["unvalued"], "compaction")
+    if net >= 0 and losers:
+        where = listed([row["workload"] for row in losers], total["losing_workloads"])
+        answer = f"Not in {where}, although in all {valued} saved a net {money(net, currency)}."
+    elif net >= 0:
+        answer = f"Yes: {valued} saved a net {money(net, currency)}."
+    elif total["is_losing"]:
+        answer = f"No: {valued} lost a net {money(-net, currency)}."
+    else:
+        answer = f"Not yet: {valued} left us {money(-net, currency)} behind so far."
+    details = [
+        f"{row['workload']} lost {money(-row['net_saving'], currency)} on {counted(row['compactions'], 'compaction')}, "
+        f"of which {row['paid_back']:,} paid back."
+        for row in losers
+    ]
+    if total["pending"]:
+        details.append(f"{total['pending']:,} may still pay back, in conversations active in the last day.")
+    if total["unvalued"]:
+        details.append(f"Another {total['unvalued']:,} could not be valued.")
+    details.append(
+        "Savings are modelled, and count only turns that would have fitted the model's context window uncompacted; "
+        "a policy's context_window_tokens overrides that window."
+    )
+    return Finding("compactions", question, answer, "modelled", details, bool(losers))
+
+
+def _cache_misses(figures: Figures) -> Finding:
+    question, totals, currency = "What did cache misses cost?", figures.first("totals"), figures.currency
+    if totals["cache_read_tokens"] is None:
+        advice = "Log cached_tokens_actual and cache_write_tokens_actual."
+        return Finding("cache", question, "Unknown: no cache fields were logged.", details=[advice])
+    if not figures.rows["cache_misses"]:
+        if not figures.first("history").get("conversation_turns"):
+            advice = "Log conversation_ref and turn_number."
+            return Finding("cache", question, "Unknown: the calls belong to no conversation.", details=[advice])
+        unused = [] if totals["cache_read_tokens"] else ["Nothing was read from a cache either."]
+        return Finding("cache", question, "No cache miss was found.", "inferred", unused)
+    total, *rows = figures.rows["cache_misses"]
+    if total["cost"] is None:
+        answer = f"{counted(total['calls'], 'call')} missed the cache, at an unknown cost."
+        return Finding("cache", question, answer, "inferred")
+    priced = [row for row in rows if row["cost"] is not None]
+    causes = [f"{wording.MISS_CAUSES[r['cause']]} ({money(r['cost'], currency)})" for r in priced if not r["workload"]]
+    worst = next(row for row in priced if row["workload"])
+    details = [
+        f"Likely {'causes' if causes[1:] else 'cause'}: {listed(causes)}.",
+        f"The dearest case was {worst['workload']}, with {money(worst['cost'], currency)} "
+        f"from {wording.MISS_CAUSES[worst['cause']]}.",
+    ]
+    answer = (
+        f"Cache misses cost {money(total['cost'], currency)}, {share(total['cost'], totals['cost'])} of total spend."
+    )
+    return Finding("cache", question, answer, "inferred", details, total["cost"] * 10 > totals["cost"])
+
+
+def _rate_changes(figures: Figures) -> Finding | None:
+    changes = figures.rows["rate_changes"]
+    if not changes:
+        return None
+    details = []
+    for (day, item), group in groupby(changes, lambda change: (change["day"], wording.priced_item(change))):
+        moves = [
+            f"{wording.class_name(change['token_class'])} "
+            f"from {wording.rate(change['old_per_million'], change['token_class'], figures.currency)} "
+            f"to {wording.rate(change['per_million'], change['token_class'], figures.currency)}"
+            for change in group
+        ]
+        details.append(f"From its use on {day_name(day)}, {item} went per million tokens: {listed(moves)}.")
+    models = list(dict.fromkeys(change["model"] for change in changes))
+    is_cut = len(details) > NAMED or changes[0]["all_changes"] > len(changes)
+    answer = f"Yes: rates changed for {listed(models[:NAMED] + ['others'] * (len(models) > NAMED))}."
+    details = details[:NAMED] + [f"In all, {changes[0]['all_changes']:,} rates changed."] * is_cut
+    return Finding("rates", "Did any rate change?", answer, "measured", details)

@@ -1,0 +1,76 @@
+"""Figures into HTML, and the fingerprint that tells whether a page on disk already shows them."""
+
+import base64
+import hashlib
+from datetime import timedelta
+from functools import cache, partial
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from turnledger import formatting, incidents
+from turnledger.pricing.advice import rows_to_add
+from turnledger.reporting import charts, svg, wording
+from turnledger.reporting.figures import Figures
+from turnledger.reporting.findings import review_findings
+from turnledger.reporting.palette import COLOURS
+from turnledger.resources import PACKAGE_DIR, REPORTS_DIR
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+def fingerprint(figures: Figures) -> str:
+    return hashlib.sha256(f"{_design_fingerprint()}{figures!r}".encode()).hexdigest()
+
+
+@cache
+def _design_fingerprint() -> str:
+    """Of everything but the figures that decides a page's bytes."""
+    sources = [*sorted(REPORTS_DIR.rglob("*.*")), *sorted((PACKAGE_DIR / "reporting").glob("*.py"))]
+    sources += [PACKAGE_DIR / name for name in ("formatting.py", "incidents.py", "pricing/advice.py")]
+    content = b"\0".join(path.read_bytes() for path in sources if path.is_file())
+    return hashlib.sha256(content + version("vl-convert-python").encode()).hexdigest()
+
+
+def render(template: str, figures: Figures, **context: Any) -> bytes:
+    """A template sees each query's rows under the query's name."""
+    shared = {
+        "figures": figures,
+        "fingerprint": fingerprint(figures),
+        "money": partial(formatting.money, currency=figures.currency),
+        "rate": partial(wording.rate, currency=figures.currency),
+        "draw": partial(svg.draw, currency=figures.currency),
+    }
+    return _environment().get_template(template).render(figures.rows | shared | context).encode()
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader(REPORTS_DIR),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    style = (REPORTS_DIR / "page.css").read_text(encoding="utf-8")
+    style += "".join(f".colour-{index} {{ background: {colour}; }}\n" for index, colour in enumerate(COLOURS))
+    environment.globals.update(
+        style=style,
+        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        charts=charts,
+        words=wording,
+        count=wording.count,
+        share=wording.share,
+        counted=formatting.counted,
+        exact=formatting.exact,
+        describe=incidents.describe,
+        first_check=incidents.first_check,
+        rows_to_add=rows_to_add,
+        review_findings=review_findings,
+        timedelta=timedelta,
+    )
+    return environment

@@ -1,0 +1,103 @@
+"""Words and number formats that the findings, the charts and the templates share."""
+
+from datetime import date
+from decimal import Decimal
+
+from turnledger.formatting import exact, money
+from turnledger.reporting.figures import Row
+
+PARTS = {
+    "fixed": "Fixed prompt",
+    "history": "Re-sent history",
+    "new": "New input",
+    "attachments": "Attachments",
+    "tool_results": "Tool results",
+    "unattributed": "Unattributed",
+    "output": "Output",
+    "compaction": "Compaction calls",
+}
+MISS_CAUSES = {
+    "idle": "idling past the cache's lifetime",
+    "model_change": "a change of model",
+    "compaction": "compaction",
+    "prefix_changed": "a changed prefix",
+}
+FEES = ("web_search", "request")
+# Spelt out, since strftime's names follow the host program's locale.
+MONTHS = (
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
+)  # fmt: skip
+
+Number = int | Decimal
+
+
+def count(number: int | None) -> str:
+    return "unknown" if number is None else f"{number:,}"
+
+
+def share(part: Number | None, whole: Number | None) -> str:
+    """Never rounds a real part to none or to all."""
+    if part is None or not whole:
+        return "–"
+    text = f"{Decimal(part) / whole:.1%}"
+    if text == "0.0%" and part:
+        return "<0.1%"
+    return ">99.9%" if text == "100.0%" and part < whole else text
+
+
+def signed(ratio: float) -> str:
+    return f"{ratio:+.1%}".replace("-", "−")
+
+
+def day_name(day: date) -> str:
+    return f"{day.day} {MONTHS[day.month - 1]}"
+
+
+def date_name(day: date) -> str:
+    return f"{day_name(day)} {day.year}"
+
+
+def month_name(day: date) -> str:
+    return f"{MONTHS[day.month - 1]} {day.year}"
+
+
+def listed(items: list[str], total: int = 0) -> str:
+    """ "a, b and c", or with a larger total, "a, b and 7 more"."""
+    items = [*items, f"{total - len(items):,} more"] if total > len(items) else items
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def rate(per_million: Decimal, token_class: str, currency: str) -> str:
+    """Unrounded, in the unit that rates.csv uses: per million tokens, or per thousand for a fee."""
+    amount = per_million.scaleb(-3) if token_class in FEES else per_million
+    return money(amount, currency, max(2, len(exact(amount).partition(".")[2])))
+
+
+def class_name(token_class: str) -> str:
+    return token_class.replace("_", " ") + (" (per thousand)" if token_class in FEES else "")
+
+
+def priced_item(change: Row) -> str:
+    """The model of a rate change, with whatever narrows it."""
+    narrowing = [
+        change["service_tier"] != "standard" and f"{change['service_tier']} tier",
+        change.get("region"),
+        change["above_tokens"] and f"above {change['above_tokens']:,} tokens",
+    ]
+    return f"{change['model']} ({', '.join(filter(None, narrowing))})" if any(narrowing) else str(change["model"])
+
+
+def group_name(group: Row) -> str:
+    """The workload, model and estimator of a variance group or an incident."""
+    estimator = f" (estimator {group['estimator']})" if group["estimator"] not in (None, "default") else ""
+    return str(group["workload"]) + (f" on {group['model']}" if group["model"] else "") + estimator
+
+
+def is_history_known(turns: Row) -> bool:
+    """False where no turn could be placed in a conversation: its history is then unknown, not nil."""
+    return bool(turns.get("turn_input_tokens")) and bool(turns["history_tokens"] or not turns["unattributed_tokens"])
+
+
+def history_basis(history: Row) -> str:
+    return "measured" if history and history["measured_tokens"] == history["turn_input_tokens"] else "inferred"

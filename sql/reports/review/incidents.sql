@@ -1,0 +1,21 @@
+-- The incidents that touched each month: bias first, and of those the open and the largest.
+
+with months as (
+    select distinct month_end from ranked_workloads
+)
+
+select
+    months.month_end,
+    alerts.*,
+    count(*) over (partition by months.month_end) as all_incidents,
+    count(*) filter (where alerts.kind = 'bias') over (partition by months.month_end) as bias_incidents,
+    row_number() over (
+        partition by months.month_end
+        order by alerts.kind asc, alerts.resolved_on is not null asc, abs(alerts.bias) desc, alerts.alert_id asc
+    ) as place
+from months
+inner join variance_alerts as alerts
+    on months.month_end >= alerts.onset_day
+    and coalesce(alerts.resolved_on >= date_trunc('month', months.month_end), true)
+qualify place <= 12
+order by months.month_end, place

@@ -1,0 +1,37 @@
+-- For each charted workload, the thresholds that governed most of its turns, and how many sets there were.
+
+with traffic as (
+    select
+        last_day(day) as month_end,
+        workload,
+        model,
+        coalesce(policy_version, '') as policy_version,
+        count(*) as calls
+    from calls
+    where call_kind = 'turn'
+    group by all
+)
+
+select
+    ranked.month_end,
+    ranked.series,
+    call_policies.warn_tokens,
+    call_policies.compact_tokens,
+    call_policies.stop_tokens,
+    call_policies.budget_tokens,
+    count(*) over (partition by ranked.month_end, ranked.series) as policies
+from traffic
+inner join ranked_workloads as ranked on traffic.month_end = ranked.month_end and traffic.workload = ranked.workload
+inner join call_policies
+    on traffic.workload = call_policies.workload
+    and traffic.model = call_policies.model
+    and traffic.policy_version = call_policies.policy_version
+where ranked.series between 1 and 4
+group by
+    ranked.month_end, ranked.series, call_policies.warn_tokens, call_policies.compact_tokens,
+    call_policies.stop_tokens, call_policies.budget_tokens
+qualify row_number() over (
+    partition by ranked.month_end, ranked.series
+    order by sum(traffic.calls) desc, min((traffic.model, traffic.policy_version)) asc
+) = 1
+order by ranked.month_end, ranked.series
