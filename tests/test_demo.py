@@ -1,6 +1,8 @@
 """The demo's planted stories are found by the same views that real logs go through."""
 
 import json
+import re
+import shlex
 import shutil
 from datetime import date
 from decimal import Decimal
@@ -124,6 +126,23 @@ def test_there_are_retries_attachments_and_tool_results(demo):
         f"count_if(tool_result_tokens_estimated > 0) from calls where {SEPTEMBER}"
     )
     assert min(counts) > 100
+
+
+def test_the_command_ends_with_a_review_that_tells_the_stories(demo):
+    finished = demo.cli("demo", demo.path)
+    assert finished.returncode == 0, finished.stderr
+    assert "synthetic" in finished.stdout
+    text = re.sub(r"<[^>]+>", "", (demo.path / "out/review-2026-09.html").read_text(encoding="utf-8"))
+    for story in ("Synthetic", "history-v3 to history-v4", r"\$12.00 to \$14.25", "contract_review lost"):
+        assert re.search(story, text), story
+    assert re.search(r"sales_copilot[^\n]{0,40}idl", text)
+
+
+def test_the_commands_in_the_readme_find_something(demo):
+    commands = re.findall(r"`turnledger ([^`]+)` \|", (demo.path / "README.md").read_text())
+    assert len(commands) == 5
+    for command in commands:
+        assert json.loads(demo.cli(*shlex.split(command), "--format", "json").stdout), command
 
 
 @pytest.mark.parametrize("keeps_ledger", [True, False])
