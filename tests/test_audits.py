@@ -86,7 +86,7 @@ STRICT_COMMAND = """
 from turnledger.cli import main
 from turnledger.models import Model, audits
 
-audits()["few_turns"] = Model("few_turns", "audits", "-- Three turns at most.\\nselect 1 from turn_allocations offset 3")
+audits()["few_turns"] = Model("few_turns", "audits", "-- At most 3.\\nselect 1 from turn_allocations offset 3")
 main()
 """
 
