@@ -39,6 +39,15 @@ case
         + (tokens - least(tokens, write_end)) * input_rate
 end;
 
+-- floor(part × actual / estimate), with the actual in two halves: the plain product can overflow a bigint.
+create or replace macro scale_tokens(part, actual, estimate) as
+case
+    when part > estimate then actual
+    else
+        (part * (actual // 65536)) // estimate * 65536
+        + ((part * (actual // 65536)) % estimate * 65536 + part * (actual % 65536)) // estimate
+end;
+
 -- Nothing for no tokens, and unknown for tokens with no rate.
 create or replace macro class_cost(tokens, rate) as case when tokens > 0 then tokens * rate else 0 end;
 

@@ -32,6 +32,12 @@ def test_parts_of_a_compacted_request_use_the_later_estimate(select):
     assert select(TOKENS) == [(1100, 3080, 0, 220)]
 
 
+@given(call(3, 2**32 - 1, estimate=4 * 10**9, fixed=3 * 10**9, new=0))
+def test_the_largest_counts_do_not_overflow(select):
+    # Three quarters and one quarter of 4,294,967,295.
+    assert select(TOKENS) == [(3_221_225_471, 1_073_741_823, 0, 1)]
+
+
 @given(call(1, 1000, 50, estimate=1000, fixed=900, new=200))
 def test_parts_above_their_estimate_are_not_trusted(select):
     assert select(f"{TOKENS}, basis") == [(900, 0, 0, 100, "inferred")]

@@ -41,14 +41,15 @@ split as (
     select
         *,
         case
-            when has_parts then stated_fixed_tokens * input_tokens // sent_estimate_tokens
+            when has_parts then scale_tokens(stated_fixed_tokens, input_tokens, sent_estimate_tokens)
             else inferred_fixed_tokens
         end as fixed_tokens,
         case
             when has_parts
-                then
-                    (sent_estimate_tokens - stated_fixed_tokens - new_tokens_estimated) * input_tokens
-                    // sent_estimate_tokens
+                then scale_tokens(
+                        sent_estimate_tokens - stated_fixed_tokens - new_tokens_estimated,
+                        input_tokens, sent_estimate_tokens
+                    )
             when follows_compaction then input_tokens - inferred_fixed_tokens
             when previous_turn is null then 0
             else greatest(0, least(previous_context_tokens, input_tokens) - inferred_fixed_tokens)
@@ -58,11 +59,11 @@ split as (
             else input_tokens - inferred_fixed_tokens
         end as unattributed_tokens,
         case
-            when has_parts then attachment_tokens_estimated * input_tokens // sent_estimate_tokens
+            when has_parts then scale_tokens(attachment_tokens_estimated, input_tokens, sent_estimate_tokens)
             else attachment_tokens_estimated
         end as scaled_attachment_tokens,
         case
-            when has_parts then tool_result_tokens_estimated * input_tokens // sent_estimate_tokens
+            when has_parts then scale_tokens(tool_result_tokens_estimated, input_tokens, sent_estimate_tokens)
             else tool_result_tokens_estimated
         end as scaled_tool_result_tokens
     from judged
