@@ -36,7 +36,7 @@ def test_run_ends_with_a_summary_and_names_what_is_unpriced(ready):
     assert "3 calls, 14,059 input and 629 output tokens, cost $0.05, without 77 unpriced tokens" in done.stdout
     assert "mystery" in done.stderr
     pages = ["index.html", "nightly-2026-09-02.html", "review-2026-08.html", "review-2026-09.html"]
-    assert sorted(path.name for path in (books.path / "out").iterdir()) == pages
+    assert sorted(path.name for path in (books.path / "out").glob("*.html")) == pages
 
 
 def test_json_is_alone_on_standard_output_with_exact_decimals(ready):

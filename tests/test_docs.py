@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 
 from books import REFERENCE_EVENT, event
 from turnledger import queries, settings
-from turnledger.cli.commands import cli
+from turnledger.cli import cli
 from turnledger.loading.formats import EVENT_FIELDS, FORMATS
 
 ROOT = Path(__file__).parents[1]

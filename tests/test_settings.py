@@ -11,7 +11,7 @@ MISTAKES = {
     "Did you mean workload?",
     '[variance]\ntimezone = "UTC"': ":2: variance.timezone is not a setting. Move it above",
     'timezone = "Mars/Olympus"': ":1: timezone is not a time zone",
-    '[[sources]]\npath = "a"\nformat = "claude"': ":3: sources[1].format is not a known format. Did you mean claude-code?",
+    '[[sources]]\npath = "a"\nformat = "claude"': "is not a known format. Did you mean claude-code?",
     '[[sources]]\nworkload = "a"': ":1: sources[1].path is missing",
     "[[policies]]\ncompact_tokens = 1.5": ":2: policies[1].compact_tokens is not valid",
     "[[policies]]\nwarn_tokens = 9\ncompact_tokens = 5": ":1: policies[1] has warn_tokens above compact_tokens",

@@ -13,7 +13,7 @@ from typing import Any
 import duckdb
 
 from turnledger.errors import TurnledgerError
-from turnledger.resources import read_sql
+from turnledger.resources import SQL_DIR, read_sql
 from turnledger.settings import Settings
 
 LEDGER_FILE = "ledger.duckdb"
@@ -47,6 +47,26 @@ def open_ledger(path: Path, settings: Settings, progress: Progress, *, write: bo
     finally:
         if previous_umask is not None:
             os.umask(previous_umask)
+
+
+@contextmanager
+def take_turn(path: Path, progress: Progress) -> Iterator[None]:
+    """Queues turnledger's own writers, for as long as it takes. The system frees the lock of one that is killed."""
+    from filelock import FileLock, Timeout
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # One lock object per path, so that a command can call another without waiting for itself.
+    lock = FileLock(path.with_name(f"{path.name}.lock"), is_singleton=True)
+    while True:
+        try:
+            lock.acquire(timeout=1)
+            break
+        except Timeout:
+            progress("Waiting for another turnledger command to finish")
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def no_ledger(path: Path) -> TurnledgerError:
@@ -100,7 +120,8 @@ def _check_format(connection: Connection, path: Path, *, write: bool) -> None:
         if not write:
             raise no_ledger(path) from None
         with transaction(connection):
-            connection.execute(read_sql("schema"))
+            for path in sorted((SQL_DIR / "schema").glob("*.sql")):
+                connection.execute(read_sql(f"schema/{path.stem}"))
             write_info(connection, format_version=FORMAT_VERSION, hash_key=secrets.token_hex(32), facts_revision=0)
         return
     if version > FORMAT_VERSION:

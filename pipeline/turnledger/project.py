@@ -2,19 +2,29 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
 from turnledger import queries
 from turnledger.build import Builder, Stage
 from turnledger.errors import TurnledgerError, UsageError
-from turnledger.ledger import LEDGER_FILE, Connection, Progress, no_ledger, open_ledger, set_variable, transaction
+from turnledger.ledger import (
+    LEDGER_FILE,
+    Connection,
+    Progress,
+    no_ledger,
+    open_ledger,
+    set_variable,
+    take_turn,
+    transaction,
+)
 from turnledger.loading.discovery import absolute, find_sources, is_pattern
 from turnledger.loading.loader import Loader
 from turnledger.queries import Day, Moment, Output
 from turnledger.resources import read_sql
-from turnledger.results import LoadResult, RunResult, UnloadResult
+from turnledger.results import Check, LoadResult, MailResult, RunResult, SmtpLogin, UnloadResult
 from turnledger.settings import Settings, read_settings
 
 StrPath = str | os.PathLike[str]
@@ -60,12 +70,15 @@ class Project:
     def run(self, *paths: Paths, as_of: Moment = None, refresh_list_prices: bool = False) -> RunResult:
         """The main job: load, reconcile, audit and render. With no path, loads the configured sources."""
         queries.parse_as_of(as_of, self.settings)
-        loaded = self._load(paths, Stage.RECONCILED, restore=False, refresh_list_prices=refresh_list_prices)
-        return self.publish(as_of=as_of, loaded=loaded)
+        names = self._source_names(paths)
+        with self._turn():
+            loaded = self._load(names, Stage.RECONCILED, restore=False, refresh_list_prices=refresh_list_prices)
+            return self.publish(as_of=as_of, loaded=loaded)
 
     def load(self, *paths: Paths, refresh_list_prices: bool = False) -> LoadResult:
         """Reads, merges, prices and stores. Naming a path that was unloaded brings it back."""
-        return self._load(paths, Stage.PRICED, restore=True, refresh_list_prices=refresh_list_prices)
+        names = self._source_names(paths)
+        return self._load(names, Stage.PRICED, restore=True, refresh_list_prices=refresh_list_prices)
 
     def unload(self, path: StrPath) -> UnloadResult:
         """Takes out the facts of a file, a folder or a glob, and keeps them out of later runs."""
@@ -135,19 +148,62 @@ class Project:
             )
             return queries.fetch(connection, sql, [open_only], output)
 
+    def describe_alert(self, alert_id: str, *, as_of: Moment = None) -> str:
+        """One incident in full, as its email tells it."""
+        from turnledger.mail import describe_alert
+
+        with self._reading(Stage.RECONCILED, as_of) as (connection, settings):
+            return describe_alert(connection, settings, self.path, alert_id)
+
+    def send_alerts(self, *, as_of: Moment = None, dry_run: bool = False, login: SmtpLogin | None = None) -> MailResult:
+        """Emails the incidents and resolutions not yet sent. What cannot be sent stays in the outbox, and raises."""
+        from turnledger.mail import send_alerts
+
+        moment = queries.parse_as_of(as_of, self.settings)
+        with self._amending() as (connection, settings):
+            return send_alerts(connection, settings, self.path, moment, dry_run=dry_run, login=login)
+
+    def send_review(
+        self, month: str | None = None, *, as_of: Moment = None, dry_run: bool = False, login: SmtpLogin | None = None
+    ) -> MailResult:
+        """Renders a month's review and emails it to `review_to`, unless they have it with the same figures."""
+        from turnledger.mail import send_review
+
+        with self._turn():
+            page = self.review(month, as_of=as_of)
+            with self._amending() as (connection, settings):
+                return send_review(connection, settings, self.path, page, dry_run=dry_run, login=login)
+
+    def silence(self, alert_id: str, *, until: str | date) -> None:
+        """Holds an incident's emails through that day. A day in the past lifts the silence."""
+        from turnledger.mail import silence
+
+        last_day = queries.parse_day(until, "until")
+        with self._amending() as (connection, _):
+            silence(connection, alert_id, last_day)
+
+    def doctor(self, *, login: SmtpLogin | None = None) -> list[Check]:
+        """Checks the settings, sources, rates, ledger and mail server. Changes nothing and sends nothing."""
+        from turnledger.doctor import run_checks
+
+        return run_checks(self.path, login, self._progress)
+
     def explain(self, conversation: str, *, as_of: Moment = None, output: Output = "pandas") -> Any:
         """One conversation call by call, with the arithmetic."""
         with self._reading(Stage.RECONCILED, as_of) as (connection, _):
             reference = queries.find_conversation(connection, conversation)
             return queries.fetch(connection, read_sql("queries/explain"), {"conversation": reference}, output)
 
-    def _load(self, paths: Sequence[Paths], stage: Stage, *, restore: bool, refresh_list_prices: bool) -> LoadResult:
+    def _source_names(self, paths: Sequence[Paths]) -> list[str]:
         names = [os.fspath(path) for one in paths for path in ([one] if isinstance(one, str | os.PathLike) else one)]
         if not names and not self.settings.sources and not self.ledger_path.exists():
             raise UsageError(
                 "There is nothing to load. Give a file, folder or glob (turnledger run logs/), "
                 "or list [[sources]] in turnledger.toml."
             )
+        return names
+
+    def _load(self, names: list[str], stage: Stage, *, restore: bool, refresh_list_prices: bool) -> LoadResult:
         files, empty_sources = find_sources(names, self.path, self.settings)
         named = [absolute(name, Path.cwd()).resolve() for name in names if restore]
         with self._writing(must_exist=False) as (connection, settings, builder):
@@ -165,13 +221,22 @@ class Project:
             result.totals = queries.read_totals(connection, settings)
         return result
 
+    def _turn(self) -> AbstractContextManager[None]:
+        return take_turn(self.ledger_path, self._progress)
+
+    @contextmanager
+    def _amending(self) -> Iterator[tuple[Connection, Settings]]:
+        """A writer's connection, in UTC, to a ledger whose views are all current."""
+        with self._writing(must_exist=True) as (connection, settings, builder):
+            builder.build(connection, Stage.RECONCILED)
+            yield connection, settings
+
     @contextmanager
     def _writing(self, *, must_exist: bool) -> Iterator[tuple[Connection, Settings, Builder]]:
         if must_exist and not self.ledger_path.exists():
             raise no_ledger(self.ledger_path)
         settings = self.settings
-        self.path.mkdir(parents=True, exist_ok=True)
-        with open_ledger(self.ledger_path, settings, self._progress, write=True) as connection:
+        with self._turn(), open_ledger(self.ledger_path, settings, self._progress, write=True) as connection:
             yield connection, settings, Builder(self.path, settings, self._progress)
 
     @contextmanager

@@ -38,7 +38,7 @@ def fetch(connection: Connection, sql: str, parameters: object, output: Output) 
     cursor = connection.execute(sql, parameters)
     if output == "rows":
         return Rows([column[0] for column in cursor.description], cursor.fetchall())
-    table = cursor.to_arrow_table()
+    table: Any = cursor.to_arrow_table()
     if output == "arrow":
         return table
     import pandas as pd
@@ -56,11 +56,13 @@ def parse_day(value: Day, name: str) -> date | None:
 
 def parse_as_of(value: Moment, settings: Settings) -> datetime | None:
     """A date means the end of that day, and a time with no zone is in the project's."""
+    if value == "now":
+        return datetime.now(settings.zone)
     if isinstance(value, str):
         try:
             value = date.fromisoformat(value) if len(value) <= 10 else datetime.fromisoformat(value)
         except ValueError:
-            raise UsageError(f"as-of {value!r} is not a time. Write 2026-08-12 or 2026-08-12T09:30:00Z.") from None
+            raise UsageError(f"as-of {value!r} is not a time. Write now, 2026-08-12 or 2026-08-12T09:30Z.") from None
     if value is None:
         return None
     moment = value if isinstance(value, datetime) else datetime.combine(value, time.max)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from turnledger.errors import TurnledgerError
 
@@ -87,3 +87,32 @@ class RunResult:
     review: Path | None
     """The latest month's review."""
     index: Path
+
+
+@dataclass(frozen=True)
+class SmtpLogin:
+    """Where and as whom to send, from an Airflow connection. Whatever is given replaces the settings."""
+
+    host: str | None = None
+    port: int | None = None
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    security: str | None = None
+
+
+@dataclass
+class MailResult:
+    sent: list[str] = field(default_factory=list)
+    """The subjects of the emails sent."""
+    files: list[Path] = field(default_factory=list)
+    """What a dry run wrote instead."""
+
+
+@dataclass
+class Check:
+    """One line of `doctor`."""
+
+    subject: str
+    status: Literal["ok", "warning", "problem"]
+    finding: str
+    fix: str | None = None

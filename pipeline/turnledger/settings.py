@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from turnledger.errors import TurnledgerError, did_you_mean
 
@@ -16,6 +16,16 @@ SETTINGS_FILE = "turnledger.toml"
 
 Tokens = Annotated[int, Field(strict=True, ge=0, le=10**10)]
 Name = Annotated[str, Field(min_length=1)]
+
+
+def _check_address(text: str) -> str:
+    mailbox = r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w.-]+"
+    if not re.fullmatch(rf'(?a:{mailbox})|[^<>,;"\x00-\x1f]*<(?a:{mailbox})>', text):
+        raise ValueError('is not one email address. Write it as "a@example.com" or "FinOps <a@example.com>".')
+    return text
+
+
+Address = Annotated[str, AfterValidator(_check_address)]
 
 
 class Section(BaseModel):
@@ -82,9 +92,28 @@ class Variance(Section):
 
 class Email(Section):
     host: Name = "localhost"
-    port: Annotated[int, Field(ge=1, le=65535)] = 25
-    sender: Name
-    to: list[Name] = []
+    port: Annotated[int, Field(ge=1, le=65535)] | None = None
+    security: Literal["starttls", "tls", "none"] | None = None
+    ca_file: Name | None = None
+    username: Name | None = None
+    connection: Name | None = None
+    timeout_seconds: Annotated[float, Field(gt=0)] = 30
+    sender: Address
+    to: list[Address] = []
+    workloads: dict[Name, list[Address]] = {}
+    review_to: list[Address] = []
+    digest_above: Annotated[int, Field(ge=1)] = 3
+
+
+class Schedule(Section):
+    nightly: Name = "0 2 * * *"
+    review_wait_days: Annotated[int, Field(ge=0, le=27)] = 3
+    queue: Name | None = None
+    retry_minutes: Annotated[float, Field(ge=0)] = 5
+
+
+class Retention(Section):
+    days: Annotated[int, Field(strict=True, ge=1)] | None = None
 
 
 class Settings(Section):
@@ -99,6 +128,8 @@ class Settings(Section):
     policies: list[Policy] = []
     variance: Variance = Variance()
     email: Email | None = None
+    schedule: Schedule = Schedule()
+    retention: Retention = Retention()
 
     @field_validator("timezone")
     @classmethod

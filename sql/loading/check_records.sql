@@ -60,11 +60,7 @@ with typed as (
             'none', 'counter_unavailable', 'threshold_exceeded', 'compaction_failed', 'post_count_high',
             'quality_anchor_failed'
         ]) as error_class,
-        coalesce(
-            try_cast(latency_ms as double),
-            try_cast(regexp_replace(latency_ms, ',(\d\d?)$', '.\1') as double),
-            to_count(latency_ms)
-        ) as latency_ms
+        to_milliseconds(latency_ms) as latency_ms
     from records
 ),
 

@@ -12,7 +12,7 @@ case
     when text is null then null
     when cast(try_cast(text as uinteger) as varchar) = text then cast(text as uinteger)
     else list_transform([filled(text)], lambda cell: case
-        when cell is null then null
+        when cell is null or lower(cell) in ('n/a', '#n/a', 'na') then null
         when regexp_full_match(cell, '[1-9]\d{0,2}(\.\d{3})+') then -2
         when regexp_full_match(cell, '[1-9]\d{0,2}([, ''’\x{A0}\x{202F}]\d{3}){1,2}([.,]00?)?')
             then cast(regexp_replace(cell, '[.,]00?$|\D', '', 'g') as bigint)
@@ -20,6 +20,14 @@ case
         else -1
     end)[1]
 end;
+
+-- Latency is no part of any cost, so it may have a fraction, and NaN is only a blank.
+create or replace temp macro to_milliseconds(text) as
+nullif(coalesce(
+    try_cast(text as double),
+    try_cast(regexp_replace(regexp_replace(text, ',(\d\d?)$', '.\1'), '[,\s\x{A0}\x{202F}]|ms$', '', 'g') as double),
+    to_count(text)
+), cast('nan' as double));
 
 create or replace temp macro count_problem(tokens) as
 case tokens

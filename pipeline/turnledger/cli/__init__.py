@@ -1,5 +1,6 @@
-"""The command line: a thin caller of `Project`."""
+"""The command line: a thin caller of `Project`. Importing a module of commands registers them."""
 
-from turnledger.cli.commands import main
+from turnledger.cli import commands, mailing
+from turnledger.cli.app import cli, main
 
-__all__ = ["main"]
+__all__ = ["cli", "commands", "mailing", "main"]

@@ -1,4 +1,4 @@
--- Ledger format 1: the state that cannot be rebuilt. Every other table is derived from it.
+-- The files of this folder are the ledger format: the state that cannot be rebuilt. Every other table is derived.
 
 create table ledger_info (
     name varchar not null,
