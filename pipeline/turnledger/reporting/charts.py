@@ -12,6 +12,7 @@ WIDE, NARROW = 760, 368
 AGES = {0: "0", 1: "1 min", 5: "5 min", 15: "15 min", 60: "1 h", 240: "4 h", 1440: "1 day"}
 THRESHOLDS = ("warn", "compact", "stop", "budget")
 MONEY_AXIS = {"format": "$,~r"}
+SHORT_NUMBERS: Spec = {"labelExpr": "format(datum.value, '~s')", "tickMinStep": 1}
 OWN_COLOUR = {"field": "colour", "type": "nominal", "scale": None}
 
 
@@ -119,7 +120,7 @@ def _prompt_sizes(figures: Figures, bins: list[Row], places: list[Any], x: Spec)
         for place, name in enumerate(THRESHOLDS)
         if policy[f"{name}_tokens"] is not None
     ]
-    y = _number("median", axis={"format": "~s"})
+    y = _number("median", axis=SHORT_NUMBERS)
     layers = [
         _layer(values, {"type": "area", "color": colour, "opacity": 0.18}, x=x, y=_number("low"), y2={"field": "high"}),
         _layer(values, {"type": "line", "color": colour, "point": {"color": colour, "size": 16}}, x=x, y=y),
@@ -153,11 +154,14 @@ def estimator_bias(figures: Figures, group: Row) -> Spec:
     baseline, tolerance = buckets[0]["baseline"], buckets[0]["tolerance"]
     band = [{"low": baseline - tolerance, "high": baseline + tolerance}]
     x, span = _day_axis(month_end.replace(day=1), month_end), {"y": _number("low"), "y2": {"field": "high"}}
+    # Room around the band, so that it reads as a band and not as the chart's background.
+    room = {"domain": {"unionWith": [baseline - 2 * tolerance, baseline + 2 * tolerance]}}
+    y = _number("bias", scale=room, axis={"labelExpr": "datum.value ? format(datum.value, '+~%') : '0'"})
     dot = {"type": "point", "stroke": colour, "size": 28, "strokeWidth": 1.2, "opacity": 1}
     layers = [
         _layer(band, {"type": "rect", "color": MUTED, "opacity": 0.12}, **span),
         _layer(values, {"type": "rule", "color": colour, "strokeWidth": 1.5}, x=x, **span),
-        _layer(values, dot, x=x, y=_number("bias", axis={"format": "+~%"}), fill=OWN_COLOUR),
+        _layer(values, dot, x=x, y=y, fill=OWN_COLOUR),
     ]
     return {"width": NARROW, "height": 150, "layer": layers}
 
@@ -171,7 +175,7 @@ def compaction_turns(figures: Figures) -> Spec:
     ticks = [0, *(step * 10**power for power in range(len(str(most)) + 1) for step in (1, 3))]
     top = next(tick for tick in ticks if tick >= most)
     ticks = [tick for tick in ticks if tick <= top and (top <= 300 or str(tick)[0] != "3")]
-    scale, axis = {"type": "symlog", "domain": [0, top]}, {"values": ticks, "format": "~s", "grid": True}
+    scale, axis = {"type": "symlog", "domain": [0, top]}, SHORT_NUMBERS | {"values": ticks, "grid": True}
     x = _number("needed", scale=scale, axis=axis | {"title": "Turns needed to break even"})
     y = _number("got", scale=scale, axis=axis | {"title": "Turns got"})
     diagonal = [{"needed": 0, "got": 0}, {"needed": top, "got": top}]

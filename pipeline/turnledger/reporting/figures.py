@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 from turnledger.errors import AuditError
@@ -75,7 +76,7 @@ def _page_figures(ledger: Figures, rows: dict[str, list[Row]], palette: Palette)
 
 
 def _check_parts_add_up(month: str, figures: Figures) -> None:
-    gap = (figures.first("totals")["cost"] or 0) - sum(part["cost"] for part in figures.rows["money_parts"])
+    gap = (figures.first("totals")["cost"] or Decimal()) - sum(part["cost"] for part in figures.rows["money_parts"])
     if gap:
         raise AuditError(
             f"The parts of {month}'s spend miss its total by {exact(gap)} {figures.currency}, so no page was "

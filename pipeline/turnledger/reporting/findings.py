@@ -66,7 +66,7 @@ def _left_out(figures: Figures) -> list[str]:
         (totals["estimates_without_actual"], "estimate", " with no actual"),
         (totals["calls_missing_a_count"], "input or output count", " missing from the logs"),
         (figures.first("rejects").get("all_records"), "rejected record", " of unknown date"),
-        (sum(file["problem"] is not None for file in figures.rows["unread_files"]), "file", " not read in full"),
+        (figures.first("unread_files").get("all_files"), "file", " that could not be read as a log"),
     ):
         left_out += [counted(number, noun) + rest] if number else []
     return left_out
@@ -76,10 +76,13 @@ def _history(figures: Figures) -> Finding:
     history, spend = figures.first("history"), figures.first("totals")["cost"]
     question = "How much was re-sent history?"
     if not wording.is_history_known(history):
-        fields = "conversation_ref and turn_number on every turn" if history.get("turn_input_tokens") else (
-            "input_tokens_actual, with conversation_ref and turn_number"
-        )  # fmt: skip
-        return Finding("money", question, "That cannot be told from these logs.", details=[f"Log {fields}."])
+        if not history.get("turn_input_tokens"):
+            advice = "Log input_tokens_actual, with conversation_ref and turn_number."
+        elif history["conversation_turns"]:
+            advice = "Earlier turns were not seen: load them, or log fixed_tokens_estimated and new_tokens_estimated."
+        else:
+            advice = "Log conversation_ref and turn_number."
+        return Finding("money", question, "That cannot be told from these logs.", details=[advice])
     tokens, whole = history["history_tokens"], history["turn_input_tokens"]
     answer = f"Re-sent history was {share(tokens, whole)} of input tokens"
     details = [f"That is {tokens:,} of the {whole:,} input tokens of turn calls."]
@@ -165,6 +168,11 @@ def _compactions(figures: Figures) -> Finding:
         f"of which {row['paid_back']:,} paid back."
         for row in losers
     ]
+    behind = [row for row in workloads if not row["is_losing"] and (row["net_saving"] or 0) < 0]
+    if behind and workloads[1:]:
+        details += [
+            f"{row['workload']} is {money(-row['net_saving'], currency)} behind so far." for row in behind[:NAMED]
+        ]
     if total["pending"]:
         details.append(f"{total['pending']:,} may still pay back, in conversations active in the last day.")
     if total["unvalued"]:
@@ -199,6 +207,8 @@ def _cache_misses(figures: Figures) -> Finding:
         f"The dearest case was {worst['workload']}, with {money(worst['cost'], currency)} "
         f"from {wording.MISS_CAUSES[worst['cause']]}.",
     ]
+    if totals["cost_assumed_uncached"]:
+        details.append("Calls with no cache fields could not be checked.")
     answer = (
         f"Cache misses cost {money(total['cost'], currency)}, {share(total['cost'], totals['cost'])} of total spend."
     )
@@ -217,7 +227,7 @@ def _rate_changes(figures: Figures) -> Finding | None:
             f"to {wording.rate(change['per_million'], change['token_class'], figures.currency)}"
             for change in group
         ]
-        details.append(f"From its use on {day_name(day)}, {item} went per million tokens: {listed(moves)}.")
+        details.append(f"{item}, per million tokens, first used on {day_name(day)}: {listed(moves)}.")
     models = list(dict.fromkeys(change["model"] for change in changes))
     is_cut = len(details) > NAMED or changes[0]["all_changes"] > len(changes)
     answer = f"Yes: rates changed for {listed(models[:NAMED] + ['others'] * (len(models) > NAMED))}."

@@ -52,7 +52,6 @@ def _environment() -> "Environment":
         loader=FileSystemLoader(REPORTS_DIR),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )

@@ -96,7 +96,7 @@ def group_name(group: Row) -> str:
 
 def is_history_known(turns: Row) -> bool:
     """False where no turn could be placed in a conversation: its history is then unknown, not nil."""
-    return bool(turns.get("turn_input_tokens")) and bool(turns["history_tokens"] or not turns["unattributed_tokens"])
+    return bool(turns.get("history_tokens") or (turns.get("placed_tokens") and not turns["unattributed_tokens"]))
 
 
 def history_basis(history: Row) -> str:

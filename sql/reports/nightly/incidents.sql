@@ -1,7 +1,18 @@
 -- The twenty newest incidents that are open at `as_of`.
 
 select
-    *,
+    alert_id,
+    kind,
+    workload,
+    model,
+    estimator,
+    onset_day,
+    opened_on,
+    resolved_on,
+    bias,
+    coverage,
+    shape,
+    changed_at_onset,
     count(*) over () as all_incidents
 from variance_alerts
 where resolved_on is null

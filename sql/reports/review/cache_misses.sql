@@ -12,9 +12,12 @@ with grouped as (
     group by grouping sets ((month_end), (month_end, cause), (month_end, cause, workload))
 )
 
-select *
+select
+    *,
+    row_number() over (
+        partition by month_end, workload is null
+        order by cause is not null asc, cost desc, missed_tokens desc, workload asc, cause asc
+    ) as place
 from grouped
-qualify row_number() over (
-    partition by month_end, workload is null order by cost desc, missed_tokens desc, workload asc, cause asc
-) <= 10
-order by month_end asc, cause is not null asc, cost desc, missed_tokens desc, workload asc, cause asc
+qualify place <= 10
+order by month_end, workload is not null, place

@@ -10,10 +10,10 @@ inner join ranked_workloads as ranked
     on last_day(compactions.day) = ranked.month_end and compactions.workload = ranked.workload
 where compactions.break_even_turns is not null
 qualify row_number() over (
-    partition by ranked.month_end
-    order by md5(concat(
-        compactions.workload, compactions.conversation_ref, compactions.stream, compactions.began_at,
-        compactions.break_even_turns, compactions.reuse_turns
-    ))
-) <= 300
+        partition by ranked.month_end
+        order by md5(concat(
+            compactions.workload, compactions.conversation_ref, compactions.stream, compactions.began_at,
+            compactions.break_even_turns, compactions.reuse_turns
+        ))
+    ) <= 300
 order by all

@@ -10,17 +10,19 @@ with costliest as (
         sum(cost) as cost,
         count(*) over (partition by month_end) as all_conversations,
         row_number() over (
-            partition by month_end order by sum(calls.cost) desc, workload asc, conversation_ref asc
+            partition by month_end order by sum(cost) desc, workload asc, conversation_ref asc
         ) as place
     from calls
-    where conversation_ref is not null and calls.cost is not null
+    where conversation_ref is not null and cost is not null
     group by month_end, workload, conversation_ref
     qualify place <= 10
 )
 
 select
     costliest.*,
-    sum(turns.history_cost) as history_cost
+    case
+        when sum(turns.history_tokens) > 0 or sum(turns.unattributed_tokens) = 0 then sum(turns.history_cost)
+    end as history_cost
 from costliest
 left join history_allocations as turns
     on costliest.month_end = last_day(turns.day)

@@ -6,7 +6,18 @@ with months as (
 
 select
     months.month_end,
-    alerts.*,
+    alerts.alert_id,
+    alerts.kind,
+    alerts.workload,
+    alerts.model,
+    alerts.estimator,
+    alerts.onset_day,
+    alerts.opened_on,
+    alerts.resolved_on,
+    alerts.bias,
+    alerts.coverage,
+    alerts.shape,
+    alerts.changed_at_onset,
     count(*) over (partition by months.month_end) as all_incidents,
     count(*) filter (where alerts.kind = 'bias') over (partition by months.month_end) as bias_incidents,
     row_number() over (

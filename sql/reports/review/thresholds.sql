@@ -31,7 +31,7 @@ group by
     ranked.month_end, ranked.series, call_policies.warn_tokens, call_policies.compact_tokens,
     call_policies.stop_tokens, call_policies.budget_tokens
 qualify row_number() over (
-    partition by ranked.month_end, ranked.series
-    order by sum(traffic.calls) desc, min((traffic.model, traffic.policy_version)) asc
-) = 1
+        partition by ranked.month_end, ranked.series
+        order by sum(traffic.calls) desc, min((traffic.model, traffic.policy_version)) asc
+    ) = 1
 order by ranked.month_end, ranked.series

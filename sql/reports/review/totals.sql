@@ -34,7 +34,7 @@ listed as (
 
 -- The data's ends are cut to the month, so that a later day does not change an earlier month's page.
 select
-    spend.* exclude (data_begins_on, data_ends_on),
+    spend.* exclude (data_begins_on, data_ends_on),  -- noqa: RF02
     listed.list_priced_cost,
     greatest(spend.data_begins_on, cast(date_trunc('month', spend.month_end) as date)) as first_day,
     least(spend.data_ends_on, spend.month_end) as last_day,

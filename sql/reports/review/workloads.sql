@@ -23,6 +23,8 @@ history as (
         sum(turns.input_tokens) as turn_input_tokens,
         sum(turns.history_tokens) as history_tokens,
         sum(turns.unattributed_tokens) as unattributed_tokens,
+        sum(turns.input_tokens) filter (where turns.turn_number is not null or turns.basis = 'measured')
+            as placed_tokens,
         sum(turns.history_cost) as history_cost
     from history_allocations as turns
     inner join ranked_workloads as ranked on last_day(turns.day) = ranked.month_end and turns.workload = ranked.workload
@@ -31,7 +33,11 @@ history as (
 
 select
     spend.*,
-    history.* exclude (month_end, series)
+    history.turn_input_tokens,
+    history.history_tokens,
+    history.unattributed_tokens,
+    history.placed_tokens,
+    history.history_cost
 from spend
 left join history on spend.month_end = history.month_end and spend.series = history.series
 order by spend.month_end, spend.series = 0, spend.series
