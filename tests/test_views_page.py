@@ -20,7 +20,7 @@ def test_the_page_lists_every_public_view_and_its_columns(books):
     documented = {section.split("`")[1]: first_cells(section) for section in sections}
     books.load([REFERENCE_EVENT])
     columns = dict(books.rows("select table_name, list(column_name) from information_schema.columns group by 1"))
-    public = [model.name for model in models().values() if re.search(r"^--.* Public\.$", model.sql, re.MULTILINE)]
+    public = [model.name for model in models().values() if model.is_public]
     assert documented == {name: sorted(columns[name]) for name in public}
 
 

@@ -55,11 +55,8 @@ class Builder:
 
     def store_inputs(self, connection: Connection) -> None:
         """Checks rates.csv and copies it and the settings into the ledger, unless they are there already."""
-        info = read_info(connection)
-        if info.get("inputs") == self._inputs_fingerprint:
+        if read_info(connection).get("inputs") == self._inputs_fingerprint:
             return
-        if info.get("code") != _code_fingerprint():
-            _drop_derived(connection, info)
         connection.execute(read_sql("macros") + read_sql("inputs"))
         settings, variance = self._settings, self._settings.variance
         insert_rows(connection, "settings", [settings.model_dump() | variance.model_dump()])
@@ -71,14 +68,14 @@ class Builder:
             from turnledger.pricing.contract import read_contract
 
             insert_rows(connection, "contract_rates", read_contract(self._rates_path, settings, connection))
-        derived = ",".join(f"{model.store} {model.name}" for model in models().values() if _is_stored(model))
-        write_info(connection, inputs=self._inputs_fingerprint, code=_code_fingerprint(), derived=derived)
+        write_info(connection, inputs=self._inputs_fingerprint)
 
     def build(self, connection: Connection, stage: Stage) -> None:
         """Builds and audits in one transaction: the ledger holds the old figures or the new, never a mixture."""
         if self.is_current(connection, stage):
             return
         with transaction(connection):
+            _drop_other_versions_models(connection)
             self.store_inputs(connection)
             stamp = self._stamp(read_info(connection))
             if self.is_current(connection, Stage.PRICED):
@@ -106,8 +103,12 @@ def _drop_scratch(connection: Connection) -> None:
     connection.execute("".join(f"drop table if exists temp.{name};" for name in scratch))
 
 
-def _drop_derived(connection: Connection, info: dict[str, str]) -> None:
-    """Another version's models may have other names, or be views where these are tables."""
-    for entry in filter(None, info.get("derived", "").split(",")):
-        kind, name = entry.split()
-        connection.execute(f"drop {kind} if exists {name}")
+def _drop_other_versions_models(connection: Connection) -> None:
+    """They may have other names, or be views where these are tables."""
+    info = read_info(connection)
+    if info.get("code") != _code_fingerprint():
+        for entry in filter(None, info.get("derived", "").split(",")):
+            kind, name = entry.split()
+            connection.execute(f"drop {kind} if exists {name}")
+        derived = ",".join(f"{model.store} {model.name}" for model in models().values() if _is_stored(model))
+        write_info(connection, code=_code_fingerprint(), derived=derived)

@@ -29,6 +29,10 @@ class Model:
         return STORES[self.header("store") or "table"]
 
     @property
+    def is_public(self) -> bool:
+        return bool(re.search(r"^--.* Public\.$", self.sql, re.MULTILINE))
+
+    @property
     def reads(self) -> set[str]:
         code = re.sub(r"--.*", "", self.sql)
         return set(re.findall(r"\b(?:from|join)\s+(\w+)", code)) & models().keys() - {self.name}

@@ -35,10 +35,10 @@ SUMMED = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "cache_writ
 def fetch(connection: Connection, sql: str, parameters: object, output: Output) -> Any:
     if output not in ("pandas", "arrow", "rows"):
         raise UsageError(f"output={output!r} is not known. {did_you_mean(output, ['pandas', 'arrow', 'rows'])}")
-    cursor = connection.execute(sql, parameters)
     if output == "rows":
+        cursor = connection.execute(sql, parameters)
         return Rows([column[0] for column in cursor.description], cursor.fetchall())
-    table: Any = cursor.to_arrow_table()
+    table: Any = connection.sql(sql, params=parameters).to_arrow_table()
     if output == "arrow":
         return table
     import pandas as pd

@@ -1,4 +1,5 @@
--- Anthropic's usage block, whichever log wraps it. Its three input counts are disjoint; the ledger's input is their sum.
+-- Anthropic's usage block, whichever log wraps it. Its three input counts are disjoint; our input is their sum.
+-- noqa: disable=LT01, LT02
 
 create or replace temp macro anthropic_counts(pass) as {
     'input_tokens': to_count(pass.input_tokens),
@@ -28,7 +29,8 @@ end;
 create or replace temp macro anthropic_answer(usage) as
 coalesce(
     list_max(list_transform(
-        usage.iterations, lambda pass, place: if(pass.type in ('message', 'fallback_message'), place, null)
+        usage.iterations,
+        lambda pass, place: if(pass.type in ('message', 'fallback_message'), place, null)  -- noqa: PRS
     )),
     len(anthropic_entries(usage))
 );
@@ -43,7 +45,7 @@ coalesce(
 );
 
 create or replace temp macro anthropic_passes(usage) as
-list_transform(anthropic_entries(usage), lambda pass, place: list_transform([anthropic_counts(pass)], lambda counts: {
+list_transform(anthropic_entries(usage), lambda pass, place: list_transform([anthropic_counts(pass)], lambda counts: {  -- noqa
     'pass_type': pass.type,
     'pass_model': pass.model,
     'pass_number': if(place = anthropic_answer(usage), 0, place),

@@ -118,9 +118,9 @@ checked as (
             when latency_ms < 0 or not isfinite(latency_ms) then ['latency_ms', 'is not a number of 0 or more']
             when coalesce(read_tokens, 0) + coalesce(write_tokens, 0) + coalesce(long_tokens, 0) > input_tokens
                 then [
-                    'input_tokens_actual',
-                    'is smaller than its cached and written parts; it must be the whole prompt, cache included'
-                ]
+                        'input_tokens_actual',
+                        'is smaller than its cached and written parts; it must be the whole prompt, cache included'
+                    ]
             when reasoning_tokens > output_tokens
                 then ['reasoning_tokens_actual', 'is larger than output_tokens_actual, which must include it']
             when

@@ -13,20 +13,22 @@ where file_id in (select unnest(getvariable('reread_files')));
 
 -- What was unloaded stays out.
 delete from facts
-where facts.fact_id in (
-    select reread_facts.fact_id
-    from reread_facts
-    inner join unloaded_records using (file_id, record_key)
-    where reread_facts.copy_number <= unloaded_records.copies
-);
+where
+    facts.fact_id in (
+        select reread_facts.fact_id
+        from reread_facts
+        inner join unloaded_records using (file_id, record_key)
+        where reread_facts.copy_number <= unloaded_records.copies
+    );
 
 -- A file exported afresh each night would otherwise pile up one copy of its past per night.
 delete from facts
-where facts.fact_id in (
-    select earlier.fact_id
-    from reread_facts as earlier
-    inner join reread_facts as later using (file_id, record_key)
-    where later.copy_number = 1 and earlier.file_version < later.file_version and earlier.copies <= later.copies
-);
+where
+    facts.fact_id in (
+        select earlier.fact_id
+        from reread_facts as earlier
+        inner join reread_facts as later using (file_id, record_key)
+        where later.copy_number = 1 and earlier.file_version < later.file_version and earlier.copies <= later.copies
+    );
 
 drop table reread_facts;

@@ -1,4 +1,5 @@
 -- Text to values, for every format. Each function tries the usual spelling first, because that test is cheap.
+-- noqa: disable=LT02
 
 create or replace temp macro filled(text) as
 case
@@ -25,7 +26,7 @@ end;
 create or replace temp macro to_milliseconds(text) as
 nullif(coalesce(
     try_cast(text as double),
-    try_cast(regexp_replace(regexp_replace(text, ',(\d\d?)$', '.\1'), '[,\s\x{A0}\x{202F}]|ms$', '', 'g') as double),
+    try_cast(regexp_replace(regexp_replace(text, ',(\d\d?)$', '.\1'), '[,\s\p{Zs}]|ms$', '', 'g') as double),
     to_count(text)
 ), cast('nan' as double));
 
@@ -80,7 +81,9 @@ end;
 
 -- day_first says how to read 03/04/2026; when it is null, such a date is not read at all.
 create or replace temp macro to_date(text, day_first) as
-list_transform([regexp_extract(text, '^(\d\d?)([/.-])(\d\d?)[/.-](\d\d|\d{4})$', ['a', 'mark', 'b', 'year'])], lambda parts:
+list_transform([regexp_extract(
+    text, '^(\d\d?)([/.-])(\d\d?)[/.-](\d\d|\d{4})$', ['a', 'mark', 'b', 'year']
+)], lambda parts:
 case
     when parts.year = '' and regexp_matches(text, '^\d{4}[/.-]\d\d?[/.-]\d\d?$|^\d{8}$')
         then cast(try_strptime(text, ['%Y-%m-%d', '%Y/%m/%d', '%Y.%m.%d', '%Y%m%d']) as date)
@@ -91,9 +94,11 @@ case
         ) as date)
     else try_cast('20' || right(parts.year, 2) || '-' || case
         when length(parts.year) = 4 and parts.year not like '20%' then null
-        when coalesce(day_first, parts.mark = '.' or parts.a::int > 12 or parts.a::int = parts.b::int)
+        when
+            coalesce(day_first, parts.mark = '.' or cast(parts.a as integer) > 12)
+            or ltrim(parts.a, '0') = ltrim(parts.b, '0')
             then parts.b || '-' || parts.a
-        when not day_first or parts.b::int > 12 then parts.a || '-' || parts.b
+        when not day_first or cast(parts.b as integer) > 12 then parts.a || '-' || parts.b
     end as date)
 end)[1];
 
@@ -112,8 +117,8 @@ case
         when clock.hour = '' then '00:00:00'
         else
             case
-                when clock.half = '' then clock.hour::int
-                else clock.hour::int % 12 + if(lower(clock.half) = 'pm', 12, 0)
+                when clock.half = '' then cast(clock.hour as integer)
+                else cast(clock.hour as integer) % 12 + if(lower(clock.half) = 'pm', 12, 0)
             end
             || ':' || clock.minute || ':' || coalesce(nullif(replace(clock.second, ',', '.'), ''), '00')
             || coalesce(nullif(clock.shift, ''), if(clock.utc = '', '', 'Z'))

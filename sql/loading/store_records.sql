@@ -1,8 +1,8 @@
 -- Files one slice of checked records. A reject keeps its place and reason, never a value.
 
-insert into facts by name
+insert into facts by name  -- noqa: AM04
 select
-    checked_records.* exclude (dropped_names, is_unfinished, reject_field, reject_reason),
+    checked_records.* exclude (dropped_names, is_unfinished, reject_field, reject_reason),  -- noqa: RF02
     files.file_version,
     files.log_format
 from checked_records
@@ -31,7 +31,7 @@ with names as (
 
 select
     file_id,
-    plain_name(name)
+    plain_name(name) as field
 from names
 except
 select

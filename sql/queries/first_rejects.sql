@@ -9,4 +9,4 @@ from checked_records
 inner join files on checked_records.file_id = files.file_id
 where checked_records.reject_reason is not null and not checked_records.is_unfinished
 order by files.file, checked_records.line
-limit ?
+limit 5

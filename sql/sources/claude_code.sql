@@ -40,8 +40,8 @@ messages as (
             when entry.type = 'progress' and entry.data.message.type = 'assistant' then entry.data.message.message
         end as message,
         case
-            when entry.type = 'progress' then coalesce(entry.data."agentId", 'sidechain')
-            when entry."isSidechain" = 'true' then coalesce(entry."agentId", 'sidechain')
+            when entry.type = 'progress' then coalesce(entry.data.agentid, 'sidechain')
+            when entry.issidechain = 'true' then coalesce(entry.agentid, 'sidechain')
         end as agent
     from parsed
 ),
@@ -49,7 +49,7 @@ messages as (
 passes as (
     select
         *,
-        unnest(anthropic_passes(message.usage), max_depth := 2)
+        unnest(anthropic_passes(message.usage), max_depth := 2)  -- noqa: AL03
     from messages
     where entry is null or is_marker or (message.usage is not null and message.model is distinct from '<synthetic>')
 )
@@ -68,7 +68,7 @@ select
     pass_count,
     coalesce(is_marker, false) as is_marker,
     case when pass_type = 'compaction' or agent like 'acompact%' then 'compaction' end as call_kind,
-    entry."sessionId" as conversation_ref,
+    entry.sessionid as conversation_ref,
     case
         -- The summarising call has a file of its own, which does not say whose context it compacted.
         when agent like 'acompact%' and not coalesce(is_marker, false) then null
@@ -84,6 +84,8 @@ select
     output_tokens_actual,
     reasoning_tokens_actual,
     web_searches_actual,
-    entry."compactMetadata"."preTokens" as input_tokens_estimated,
-    entry."compactMetadata"."postTokens" as post_compaction_tokens_estimated
+    entry.compactmetadata.pretokens as input_tokens_estimated,
+    case when entry.compactmetadata.trigger = 'auto' then entry.compactmetadata.pretokens end
+        as compaction_threshold_tokens,
+    entry.compactmetadata.posttokens as post_compaction_tokens_estimated
 from passes

@@ -1,4 +1,5 @@
 -- Cost events in JSON. Values stay text here, because a typed read would turn 1.7 into 2 and true into 1.
+-- noqa: disable=LT02
 
 with decoded as (
     select
@@ -62,5 +63,5 @@ select
         when regexp_matches(regexp_replace(text, '"(?:[^"\\]|\\.)*"', '', 'g'), '(?:[\[{][^\[\]{}]*){200}')
             then 'is nested 200 levels deep, past the limit'
     end) as problem,
-    unnest(from_json(text, getvariable('structure')))
+    unnest(from_json(text, getvariable('structure')))  -- noqa: AL03
 from respelled

@@ -1,4 +1,4 @@
 -- Cost events from CSV, TSV, Parquet or xlsx. Each listed field is already a text column.
 
-select *
+select *  -- noqa: AM04
 from table_records

@@ -44,7 +44,7 @@ format_option = click.option(
 as_of_option = click.option(
     "--as-of",
     metavar="WHEN",
-    help='"Now" for alerts and statuses, as a date, a time or `now`. Default: the end of the data.',
+    help="Judge alerts and statuses at a date, a time or `now`. Default: the end of the data.",
 )
 refresh_option = click.option(
     "--refresh-list-prices", is_flag=True, help="Reprice list-priced usage from the installed price list."

@@ -41,7 +41,7 @@ _MESSAGE = _text("id", "model") | {"usage": ANTHROPIC_USAGE}
 _TRANSCRIPT = _text("type", "subtype", "timestamp", "sessionId", "uuid", "isSidechain", "agentId") | {
     "message": _MESSAGE,
     "data": _text("agentId") | {"message": _text("type", "timestamp") | {"message": _MESSAGE}},
-    "compactMetadata": _text("preTokens", "postTokens"),
+    "compactMetadata": _text("trigger", "preTokens", "postTokens"),
 }
 
 _TELLING_FIELDS = {squashed(name) for name in EVENT_FIELDS if name.endswith(("_actual", "_estimated"))}

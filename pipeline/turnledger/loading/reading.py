@@ -24,7 +24,6 @@ from turnledger.settings import Settings
 
 SLICE_ROWS = 1_000_000
 CLOCK_SKEW = timedelta(minutes=10)
-REJECTS_SHOWN = 5
 # What a reader may give beside the cost-event fields. Whatever it leaves out is null.
 RECORD_COLUMNS = dict.fromkeys(EVENT_FIELDS, "varchar") | {
     "day_first": "boolean",
@@ -117,9 +116,8 @@ def _drain(connection: Connection, feed_name: str, feed: Feed, reader: str, resu
         result.cut_short_files += cut_short
         result.records += stored
         result.rejected += rejected
-        if rejected and len(result.first_rejects) < REJECTS_SHOWN:
-            shown = fetch_dicts(connection, read_sql("queries/first_rejects"), [REJECTS_SHOWN])
-            result.first_rejects = (result.first_rejects + shown)[:REJECTS_SHOWN]
+        if rejected and not result.first_rejects:
+            result.first_rejects = fetch_dicts(connection, read_sql("queries/first_rejects"))
     connection.execute("drop table checked_records; drop view records")
     connection.unregister(feed_name)
 
