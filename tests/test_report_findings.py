@@ -11,6 +11,7 @@ from turnledger.reporting.wording import share
 RATES = """model,valid_from,service_tier,region,above_tokens,input,cache_read,cache_write,output
 m1,,,,,3,0.5,6,15
 configured-model,,,,,3,,,15
+free,,,,,0,0,0,0
 repriced,,,,,2,,,10
 repriced,2025-06-10T12:00:00Z,,,,2.125,,,10
 repriced,2025-07-01,,,,2,,,10
@@ -97,6 +98,10 @@ def review(module_books):
             event(at=at(10), estimate=900),
             *estimated("thin", 11, [1], 3, 1500),
             *estimated("blip", 12, [1], 20, 1100),
+            *(
+                event(model="free", turn=n, input=9, write=9, **cached | {"conversation": "f"}, at="2026-01-05")
+                for n in (1, 2)
+            ),
             REFERENCE_EVENT,
         ],
         rates=RATES,
@@ -120,6 +125,7 @@ def test_history_names_both_denominators(review):
     findings = review(1).text("findings")
     assert "history was 10.0% of input tokens and cost $0.0021, 5.8% of total spend. inferred" in findings
     assert "700 of the 7,000 input tokens of turn calls" in findings
+    assert "The split is measured for 42.9% of the input" in findings
     assert "A further 50.0% of those tokens is unattributed" in findings
 
 
@@ -167,6 +173,7 @@ def test_cache_misses_are_named_by_cause_and_workload(review):
     findings = review(5).text("findings")
     assert "Cache misses cost $0.55, 45.8% of total spend. inferred" in findings
     assert "desk, with $0.55 from idling past the cache's lifetime" in findings
+    assert "1 call missed the cache, at no extra cost" in review(1, 2026).text("findings")
     assert "Unknown: no cache fields were logged" in review(1).text("findings")
 
 
@@ -197,6 +204,7 @@ def test_estimates_alone_have_no_cost(review):
 def test_without_conversations_history_is_unknown_and_sections_say_what_to_log(review):
     page = review(6)
     assert "That cannot be told from these logs" in page.text("findings")
+    assert "Re-sent history" not in page.text("money")
     assert page.text("spend").endswith("unknown unknown")
     for section, field in [
         ("growth", "turn_number"),

@@ -20,6 +20,10 @@ def _number(field: str, **options: Any) -> Spec:
     return {"field": field, "type": "quantitative", **options}
 
 
+def _ticks(values: list[Any]) -> Spec:
+    return {"values": values, "tickCount": len(values)}
+
+
 def _layer(values: list[Row], mark: Spec, **encoding: Spec) -> Spec:
     return {"data": {"values": values}, "mark": mark, "encoding": encoding}
 
@@ -39,7 +43,7 @@ def _day_label(day: date) -> str:
 def _day_axis(first_day: date, last_day: date) -> Spec:
     """Days as labels, not times, so that this machine's time zone cannot move them."""
     days = [_day_label(first_day + timedelta(offset)) for offset in range((last_day - first_day).days + 1)]
-    return {"field": "day", "type": "ordinal", "scale": {"domain": days}, "axis": {"values": days[::7]}}
+    return {"field": "day", "type": "ordinal", "scale": {"domain": days}, "axis": _ticks(days[::7])}
 
 
 def daily_spend(figures: Figures, first_day: date, last_day: date) -> Spec:
@@ -72,11 +76,11 @@ def _bars(values: list[Row], step: int) -> Spec:
     )
 
 
-def money_parts(figures: Figures) -> Spec:
+def money_parts(parts: list[Row]) -> Spec:
     """In greys, since colours stand for workloads."""
     values = [
         {"label": PARTS[row["part"]], "cost": float(row["cost"]), "colour": INK if row["part"] == "history" else MUTED}
-        for row in figures.rows["money_parts"]
+        for row in parts
     ]
     return _bars(values, 34)
 
@@ -175,7 +179,7 @@ def compaction_turns(figures: Figures) -> Spec:
     ticks = [0, *(step * 10**power for power in range(len(str(most)) + 1) for step in (1, 3))]
     top = next(tick for tick in ticks if tick >= most)
     ticks = [tick for tick in ticks if tick <= top and (top <= 300 or str(tick)[0] != "3")]
-    scale, axis = {"type": "symlog", "domain": [0, top]}, SHORT_NUMBERS | {"values": ticks, "grid": True}
+    scale, axis = {"type": "symlog", "domain": [0, top]}, SHORT_NUMBERS | _ticks(ticks) | {"grid": True}
     x = _number("needed", scale=scale, axis=axis | {"title": "Turns needed to break even"})
     y = _number("got", scale=scale, axis=axis | {"title": "Turns got"})
     diagonal = [{"needed": 0, "got": 0}, {"needed": top, "got": top}]

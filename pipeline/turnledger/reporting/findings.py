@@ -100,6 +100,8 @@ def _history(figures: Figures) -> Finding:
         )
     if history["history_tokens_with_fixed"]:
         details.append("Where the fixed prompt's size is unknown it counts as history: log fixed_tokens_estimated.")
+    if 0 < history["measured_tokens"] < whole:
+        details.append(f"The split is measured for {share(history['measured_tokens'], whole)} of the input.")
     details.append("This is an internal allocation, not a billing field.")
     return Finding("money", question, f"{answer}.", wording.history_basis(history), details)
 
@@ -118,7 +120,7 @@ def _drift(figures: Figures) -> Finding:
         finding.needs_attention = True
     elif not groups:
         finding.answer, finding.basis = "Not enough data: no estimate could be compared with its actual.", None
-        finding.details.append("Log input_tokens_estimated and input_tokens_actual for the same calls.")
+        finding.details.append("Log input_tokens_estimated beside the actual, and actual_basis on compaction turns.")
     elif not groups["judged_groups"]:
         finding.answer, finding.basis = "Not enough data: too few conversations had estimates to judge them.", None
     elif groups["breaching_groups"]:
@@ -196,8 +198,9 @@ def _cache_misses(figures: Figures) -> Finding:
         unused = [] if totals["cache_read_tokens"] else ["Nothing was read from a cache either."]
         return Finding("cache", question, "No cache miss was found.", "inferred", unused)
     total, *rows = figures.rows["cache_misses"]
-    if total["cost"] is None:
-        answer = f"{counted(total['calls'], 'call')} missed the cache, at an unknown cost."
+    if not total["cost"]:
+        extra = "an unknown" if total["cost"] is None else "no extra"
+        answer = f"{counted(total['calls'], 'call')} missed the cache, at {extra} cost."
         return Finding("cache", question, answer, "inferred")
     priced = [row for row in rows if row["cost"] is not None]
     causes = [f"{wording.MISS_CAUSES[r['cause']]} ({money(r['cost'], currency)})" for r in priced if not r["workload"]]

@@ -23,7 +23,6 @@ CONFIG = {
         "labelFontSize": 12,
         "labelPadding": 8,
         "labelAngle": 0,
-        "labelOverlap": False,
         "gridColor": RULE,
         "tickCount": 4,
         "titleColor": MUTED,

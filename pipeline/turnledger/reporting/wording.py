@@ -95,8 +95,10 @@ def group_name(group: Row) -> str:
 
 
 def is_history_known(turns: Row) -> bool:
-    """False where no turn could be placed in a conversation: its history is then unknown, not nil."""
-    return bool(turns.get("history_tokens") or (turns.get("placed_tokens") and not turns["unattributed_tokens"]))
+    """Where no history was found and most input could not be placed in a conversation, it is unknown, not nil."""
+    if turns.get("history_tokens"):
+        return True
+    return bool(turns.get("placed_tokens")) and 2 * turns["unattributed_tokens"] < turns["turn_input_tokens"]
 
 
 def history_basis(history: Row) -> str:
