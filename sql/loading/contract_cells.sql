@@ -15,12 +15,13 @@ spelled as (
         to_iso_time(valid_from, day_first) as from_text,
         to_iso_time(valid_until, day_first) as until_text
     from trimmed
-    where coalesce(not starts_with(model, '#'), true)
+    -- Comments, a header pasted in again and a spreadsheet's total are not rates.
+    where coalesce(not regexp_matches(model, '(?i)^#|^(model|(grand )?total)$'), true)
 )
 
 select
     * exclude (model, provider, region, service_tier, above_tokens),
-    lower(model) as model,
+    lower(ltrim(model, '''')) as model,  -- An apostrophe keeps a spreadsheet from running @cf/… as a formula.
     lower(provider) as provider,
     lower(region) as region,
     coalesce(tier_name(service_tier), 'standard') as service_tier,

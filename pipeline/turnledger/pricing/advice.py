@@ -1,28 +1,53 @@
-"""Tells a user which row of rates.csv would price what is missing."""
+"""Tells a user what to put in rates.csv to price what is missing."""
 
 import csv
 import io
+from collections import defaultdict
 from typing import Any
 
 from turnledger.formatting import as_cell_text
+from turnledger.pricing.rate_columns import COLUMNS, FEES, USUAL_HEADER, split_header
 
-USUAL_CLASSES = ("input", "cache_read", "cache_write", "cache_write_long", "output")
+# Reasoning takes the output rate.
+COLUMN_OF_CLASS = {"reasoning": "output"} | {token_class: column for column, token_class in FEES.items()}
 
 
 def rows_to_add(gaps: list[dict[str, Any]]) -> str:
-    """CSV text for rows of `missing_rates`: a header, then one row each with RATE where a rate is wanted."""
-    blank = {"service_tier": "standard", "above_tokens": 0}
-    keys = [name for name in blank if any(gap[name] != blank[name] for gap in gaps)]
-    rows: dict[tuple[Any, ...], set[str]] = {}
+    """Text for rows of `missing_rates`: the cells to fill in, then CSV rows laid out as the project's rates.csv is.
+
+    RATE stands where a rate is wanted. Instructions start with #, so the whole text can be pasted into the file.
+    """
+    header = (gaps and gaps[0]["rates_header"]) or USUAL_HEADER
+    separator, names = split_header(header) or (",", [])
+    blanks: dict[int, set[str]] = defaultdict(set)
+    rows: dict[tuple[str, ...], dict[str, str]] = {}
     for gap in gaps:
-        key = (as_cell_text(gap["model"]), "", *("" if gap[name] == blank[name] else gap[name] for name in keys))
-        # Reasoning takes the output rate.
-        wanted = {"output" if name == "reasoning" else name for name in gap["token_classes"]}
-        rows[key] = rows.get(key, set()) | wanted
-    fees = [name for name in ("web_search", "request") if any(name in wanted for wanted in rows.values())]
+        wanted = {COLUMN_OF_CLASS.get(name, name) for name in gap["token_classes"]}
+        if gap["contract_line"]:
+            blanks[gap["contract_line"]] |= wanted
+        else:
+            key = _key_cells(gap)
+            rows.setdefault(tuple(key.values()), key).update(dict.fromkeys(wanted, "RATE"))
+    used = {name for row in rows.values() for name, cell in row.items() if cell}.union(*blanks.values())
+    added = [name for name in COLUMNS if name in used and name not in names]
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["model", "valid_from", *keys, *USUAL_CLASSES, *(f"{fee}_per_thousand" for fee in fees)])
-    for key, wanted in rows.items():
-        writer.writerow([*key, *("RATE" if name in wanted else "" for name in (*USUAL_CLASSES, *fees))])
+    if added and gaps[0]["rates_header"]:
+        text.write(f"# Add to the end of the header (with an empty cell on every row): {' and '.join(added)}\n")
+    for line, wanted in sorted(blanks.items()):
+        text.write(f"# On line {line} fill in {' and '.join(name for name in COLUMNS if name in wanted)}\n")
+    if rows:
+        text.write(separator.join([header, *added]) + "\n")
+        writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+        writer.writerows([row.get(name, "") for name in (*names, *added)] for row in rows.values())
     return text.getvalue()
+
+
+def _key_cells(gap: dict[str, Any]) -> dict[str, str]:
+    return {
+        "model": as_cell_text(gap["row_model"]),
+        "provider": as_cell_text(gap["row_provider"] or ""),
+        "region": as_cell_text(gap["row_region"] or ""),
+        "service_tier": "" if gap["service_tier"] == "standard" else as_cell_text(gap["service_tier"]),
+        "above_tokens": str(gap["above_tokens"] or ""),
+        "valid_from": str(gap["row_valid_from"] or "").removesuffix(" 00:00:00"),
+    }

@@ -1,5 +1,6 @@
 """rates.csv, as a spreadsheet saves it or a person types it, to exact dated rates. Every problem is reported."""
 
+import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,30 +13,29 @@ from pathlib import Path
 from typing import Any
 
 from turnledger.errors import TurnledgerError
-from turnledger.ledger import Connection, fetch_dicts, set_variable
+from turnledger.ledger import Connection, fetch_dicts, set_variable, write_info
 from turnledger.loading import tables
 from turnledger.loading.batches import Feed
 from turnledger.loading.streams import RawFile, UnreadableError
 from turnledger.pricing.price_list import list_provider
+from turnledger.pricing.rate_columns import (
+    COLUMNS,
+    FEES,
+    RATE_COLUMNS,
+    REMARK,
+    UNIT,
+    USUAL_HEADER,
+    split_header,
+    without_unit,
+)
 from turnledger.resources import read_sql
 from turnledger.settings import Settings
 
-TOKEN_CLASSES = ("input", "cache_read", "cache_write", "cache_write_long", "output", "reasoning", "tool")
-FEES = {"web_search_per_thousand": "web_search", "request_per_thousand": "request"}
-RATE_COLUMNS = (*TOKEN_CLASSES, *FEES)
-COLUMNS = (
-    "model", "valid_from", "valid_until", "provider", "service_tier", "region", "above_tokens", "currency",
-    *RATE_COLUMNS,
-)  # fmt: skip
-# Columns for people. Any other unknown column is refused, since it may be a rate that would go unused.
-REMARK = re.compile(r"(?i)note|comment|remark|descri|source|contract|ref|owner|approv|url|link|updated|^id$|^#|^$")
-UNIT = re.compile(
-    r"(?i)[\s_(\[,]*(?:(?:usd|eur|gbp|[$€£])[\s_]*)?(?:per|/)[\s_]*(?:1?\s*m(?:illion)?|mtok)(?:[\s_]*tok(?:ens)?)?[)\]]?$"
-)
 SYMBOLS = {"$": ("USD", "CAD", "AUD", "NZD", "SGD"), "US$": ("USD",), "€": ("EUR",), "£": ("GBP",), "¥": ("JPY", "CNY")}
 AMOUNT = re.compile(
-    r"(?P<before>[A-Z]{3}|US\$|[$€£¥])?\s*(?P<digits>[\d.,]+(?:[eE]-\d\d?)?)\s*(?P<after>[A-Z]{3}|[$€£¥])?"
+    r"(?P<before>[A-Z]{3}|US\$|[$€£¥])?\s*(?P<digits>[\d.,]+(?:[eE][-+]?\d\d?)?)\s*(?P<after>[A-Z]{3}|[$€£¥])?"
 )
+OTHER_UNIT = re.compile(r"(?i)(?:\bper\s+|/\s*)(?:(?:1\s?k|1[,. ]?000|thousand)\s+tokens|token\b)")
 ALWAYS, FOREVER = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 MAX_BYTES = 50 << 20
 MAX_PROBLEMS_SHOWN = 20
@@ -52,10 +52,10 @@ class Row:
 
 def read_contract(path: Path, settings: Settings, connection: Connection) -> Iterator[dict[str, Any]]:
     """Rows for contract_rates."""
-    cells = _read_cells(path, settings, connection)
+    problems: list[tuple[int, str]] = []
+    cells = _read_cells(path, settings, connection, problems)
     numbers = " ".join(row[name] or "" for row in cells for name in RATE_COLUMNS)
     marks = {mark for mark in ".," if re.search(rf"\d[{mark}](\d{{1,2}}|\d{{4,}})\b|\b0[{mark}]\d", numbers)}
-    problems: list[tuple[int, str]] = []
     rows = [row for row_cells in cells if (row := _parse_row(row_cells, marks, settings, problems))]
     rows = _close_ranges(rows, settings, problems)
     if problems:
@@ -68,20 +68,27 @@ def read_contract(path: Path, settings: Settings, connection: Connection) -> Ite
             yield row.key | dates | {"token_class": token_class, "per_million": None if rate is None else f"{rate:f}"}
 
 
-def _read_cells(path: Path, settings: Settings, connection: Connection) -> list[dict[str, Any]]:
+def _read_cells(
+    path: Path, settings: Settings, connection: Connection, problems: list[tuple[int, str]]
+) -> list[dict[str, Any]]:
     file = RawFile(path, path.stat().st_size)
     if file.size > MAX_BYTES:
         raise TurnledgerError(f"{path.name} is over the limit of {MAX_BYTES >> 20} MB. Keep only the rates in it.")
-    wanted = tables.Columns(COLUMNS, lambda names: "model" in names, "valid_from", lambda name: UNIT.sub("", name))
+    wanted = tables.Columns(COLUMNS, lambda names: "model" in names, "valid_from", without_unit)
     try:
         table = tables.find_table(file, wanted)
         if table is None and re.search(r"(?m)^\s*[^#\s]", file.text_head()):
-            raise UnreadableError(f"has no header row. Start it with: model,valid_from,{','.join(TOKEN_CLASSES[:5])}")
+            raise UnreadableError(f"has no header row. Start it with: {USUAL_HEADER}")
         batches = list(table.batches(settings.day_first)) if table else []
     except UnreadableError as error:
         raise TurnledgerError(f"{path.name}: {error}. Nothing was changed.") from None
-    if table and (unknown := [name for name in table.other_names if not REMARK.search(name)]):
-        raise TurnledgerError("\n".join(_unknown_column(path, name) for name in unknown) + "\nNothing was changed.")
+    lines = file.text_head().splitlines()[: tables.HEADER_SEARCH_ROWS]
+    line = next((number for number, text in enumerate(lines, start=1) if split_header(text)), 0)
+    write_info(connection, rates_header=lines[line - 1] if line else "")  # Advice follows the file's own layout.
+    problems += _other_units(lines[:line], settings)
+    problems += [
+        (line or 1, _unknown_column(name)) for name in (table.other_names if table else ()) if not REMARK.search(name)
+    ]
     connection.execute(read_sql("loading/macros"))
     set_variable(connection, "timezone", settings.timezone)
     connection.register("rate_cells_as_text", Feed(wanted.schema, batches, slice_rows=MAX_BYTES))
@@ -91,10 +98,25 @@ def _read_cells(path: Path, settings: Settings, connection: Connection) -> list[
         connection.unregister("rate_cells_as_text")
 
 
-def _unknown_column(path: Path, name: str) -> str:
+def _other_units(lines: list[str], settings: Settings) -> Iterator[tuple[int, str]]:
+    """Titles, or the header that ends `lines`, saying that the rates are not what they would be read as."""
+    for line, title in enumerate(lines[:-1], start=1):
+        if found := OTHER_UNIT.search(title):
+            yield line, f"the title says {found[0]!r}, but rates are per million tokens. Convert them, or correct it."
+    if lines and (header := split_header(lines[-1])):
+        for cell in next(csv.reader(lines[-1:], delimiter=header[0], skipinitialspace=True)):
+            if (unit := UNIT.search(cell.strip())) and _is_foreign(unit["currency"], settings):
+                yield len(lines), _other_currency("the column", cell.strip(), settings)
+
+
+def _is_foreign(sign: str | None, settings: Settings) -> bool:
+    return sign is not None and settings.currency not in SYMBOLS.get(sign, (sign.upper(),))
+
+
+def _unknown_column(name: str) -> str:
     near = get_close_matches(name.lower(), COLUMNS, n=1, cutoff=0.5)
     return (
-        f"{path.name}: the column {name!r} is not known, and rates are per million tokens. "
+        f"the column {name!r} is not known, and rates are per million tokens. "
         + (f"Did you mean {near[0]}? " if near else f"The columns are {', '.join(COLUMNS)}. ")
         + "If it is a remark, put 'note' in its name."
     )
@@ -107,7 +129,7 @@ def _parse_row(
         problems.append((cells["line"], f"the row {cells['problem']}."))
         return None
     wrong = [f"{problem}." for problem in cells["cell_problems"]]
-    if (cells["currency"] or settings.currency).upper() != settings.currency:
+    if _is_foreign(cells["currency"], settings):
         wrong.append(_other_currency("currency", cells["currency"], settings))
     rates: dict[str, Decimal | None] = {}
     for name in RATE_COLUMNS:
@@ -116,7 +138,10 @@ def _parse_row(
             rates[FEES.get(name, name)] = rate * 1000 if rate and name in FEES else rate
         except ValueError as error:
             wrong.append(str(error))
+    # Under a header with a misspelt column every row may seem empty; that is one problem, reported already.
     if not wrong and all(rate is None for rate in rates.values()):
+        if any(problem.startswith("the column") for _, problem in problems):
+            return None
         wrong.append("the row has no rate. Fill in at least one, or delete the row.")
     problems += [(cells["line"], problem) for problem in wrong]
     if wrong:
@@ -137,9 +162,9 @@ def _parse_amount(name: str, text: str | None, marks: set[str], settings: Settin
     if text is None or text.lower() in ("n/a", "na"):
         return None
     found = AMOUNT.fullmatch(text)
-    if not found or not re.fullmatch(r"(\d+[.,]?\d*|[.,]\d+)([eE]-\d+)?", found["digits"]):
+    if not found or not re.fullmatch(r"(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", found["digits"]):
         raise ValueError(f"{name} {text!r} is not a rate. Write a number such as 3.75, 0 if free, or leave it blank.")
-    if (sign := found["before"] or found["after"]) and settings.currency not in SYMBOLS.get(sign, (sign,)):
+    if _is_foreign(found["before"], settings) or _is_foreign(found["after"], settings):
         raise ValueError(_other_currency(name, text, settings))
     grouped = re.fullmatch(r"[1-9]\d{0,2}([.,])\d{3}", found["digits"])
     if grouped and marks != {grouped[1]} and (grouped[1] == "," or "," in marks):

@@ -10,7 +10,7 @@ from itertools import pairwise, product
 from typing import TYPE_CHECKING, Any
 
 from turnledger.errors import TurnledgerError, did_you_mean
-from turnledger.ledger import Connection, fetch_dicts, insert_rows, note_state_changed
+from turnledger.ledger import Connection, fetch_dicts, insert_rows, note_state_changed, read_info, write_info
 from turnledger.settings import SETTINGS_FILE, Settings
 
 if TYPE_CHECKING:
@@ -63,7 +63,9 @@ def look_up_models(connection: Connection, settings: Settings) -> None:
 def _check_discounts(connection: Connection) -> None:
     """A discount under a misspelt provider would silently never apply."""
     unused = connection.execute("select provider from discounts except select provider from list_models").fetchall()
-    for (name,) in unused:
+    names = {name for (name,) in unused}
+    # Importing the list is slow, so a name that passed once is not checked again.
+    for name in sorted(names - set(read_info(connection).get("checked_discounts", "").split(","))):
         from genai_prices.data import providers
 
         if name not in (known := [provider.id for provider in providers]):
@@ -72,6 +74,7 @@ def _check_discounts(connection: Connection) -> None:
                 f"{SETTINGS_FILE}: discounts.{name} is not a provider of the price list. "
                 + (f"Write it as {listed}." if listed else did_you_mean(name, known))
             )
+    write_info(connection, checked_discounts=",".join(sorted(names)))
 
 
 def list_provider(name: str) -> str | None:

@@ -2,19 +2,36 @@
 -- grain: estimate_identity
 -- store: scratch
 
-with halves as (
-    select
-        identity,
-        event_time,
-        request_id,
-        retry_count,
-        turn_key,
-        workload,
-        conversation_ref,
-        turn_number,
-        has_actual
+with lone_estimates as (
+    select *
     from pairing_candidates
-    where has_actual <> has_estimate
+    where has_lone_estimate and not has_actual
+),
+
+-- An actual with an estimate of its own is joined only by that same estimate, logged ahead of the call.
+-- Another number is another attempt, such as one that the policy stopped.
+lone_actuals as (
+    select actuals.*
+    from pairing_candidates as actuals
+    where
+        actuals.has_actual
+        and not actuals.has_lone_estimate
+        and (
+            actuals.input_tokens_estimated is null
+            or exists (
+                select 1 from lone_estimates
+                where
+                    lone_estimates.turn_key = actuals.turn_key
+                    and lone_estimates.input_tokens_estimated = actuals.input_tokens_estimated
+            )
+            or actuals.request_id in (select lone_estimates.request_id from lone_estimates)
+        )
+),
+
+halves as (
+    select * from lone_estimates
+    union all
+    select * from lone_actuals
 ),
 
 -- A caller's id, where only one of the two records names the workload or the conversation.

@@ -46,6 +46,7 @@ chosen as (
             'workload': workload
         }) as place,
         min(workload) as any_workload,
+        max(call_kind) filter (where pass_count > 0) as itemised_kind,
         max({
             'pass_count': pass_count,
             'has_input': input_tokens is not null,
@@ -63,9 +64,19 @@ chosen as (
             'reasoning_tokens': coalesce(reasoning_tokens, -1)
         }) filter (where output_tokens is not null) as reply,
         -- An estimate names the model and tier that were asked for; the actual, those that served.
-        coalesce(max(model) filter (where pass_count > 0), max(model) filter (where has_actual), max(model)) as model,
+        -- A provider's own log names the model better than a caller's, which may hold a deployment's name.
+        coalesce(
+            max(model) filter (where pass_count > 0),
+            max(model) filter (where log_format <> 'events'),
+            max(model) filter (where has_actual),
+            max(model)
+        ) as model,
         coalesce(max(provider) filter (where has_actual), max(provider)) as provider,
-        max(service_tier) filter (where has_actual) as served_tier,
+        max({
+            'output_tokens': coalesce(output_tokens, -1),
+            'is_special': service_tier <> 'standard',
+            'service_tier': service_tier
+        }) filter (where has_actual and service_tier is not null) as served,
         max(service_tier) as any_tier,
         coalesce(max(region) filter (where has_actual), max(region)) as region,
         max(team) as team,
@@ -95,13 +106,13 @@ chosen as (
 )
 
 select
-    * exclude (place, any_workload, prompt, reply, served_tier, any_tier),
-    place.call_kind,
+    * exclude (place, any_workload, itemised_kind, prompt, reply, served, any_tier),
+    coalesce(itemised_kind, place.call_kind) as call_kind,
     coalesce(place.workload, any_workload) as workload,
     place.conversation_ref,
     place.stream,
     place.turn_number,
-    case when has_actual then served_tier else any_tier end as service_tier,
+    case when has_actual then served.service_tier else any_tier end as service_tier,
     prompt.input_tokens,
     prompt.cache_read_tokens,
     prompt.cache_write_tokens,

@@ -1,12 +1,26 @@
--- One row per identity, for finding records of one call that share none. Empty when there can be no such pair.
+-- One row per identity that could be half of a call whose records share no identity.
 -- store: scratch
 
-with needed as (
-    select count(*) as facts_held
+with lone_estimates as (
+    select
+        request_id,
+        conversation_ref
     from facts
-    having
-        min(log_format) <> max(log_format)
-        or count(*) filter (where input_tokens is null and output_tokens is null and call_kind <> 'marker') > 0
+    where input_tokens is null and output_tokens is null and input_tokens_estimated is not null and call_kind <> 'marker'
+),
+
+-- With one format, only the neighbours of an estimate logged on its own can be paired.
+wanted as (
+    select facts.fact_id
+    from facts
+    where
+        facts.call_kind <> 'marker'
+        and facts.pass_number = 0
+        and (
+            (select min(held.log_format) <> max(held.log_format) from facts as held)
+            or facts.conversation_ref in (select lone_estimates.conversation_ref from lone_estimates)
+            or facts.request_id in (select lone_estimates.request_id from lone_estimates)
+        )
 )
 
 select
@@ -15,7 +29,7 @@ select
     min(keyed_facts.request_id) as request_id,
     bool_or(keyed_facts.is_provider_id and keyed_facts.request_id is not null) as has_provider_id,
     min(keyed_facts.retry_count) as retry_count,
-    min(keyed_facts.turn_key) as turn_key,
+    min(stable_id(keyed_facts.turn_key)) as turn_key,
     min(keyed_facts.workload) as workload,
     min(keyed_facts.conversation_ref) as conversation_ref,
     min(keyed_facts.turn_number) as turn_number,
@@ -25,9 +39,9 @@ select
     min(keyed_facts.log_format) as first_format,
     max(keyed_facts.log_format) as last_format,
     bool_or(keyed_facts.has_actual) as has_actual,
-    bool_or(keyed_facts.input_tokens_estimated is not null) as has_estimate
+    max(keyed_facts.input_tokens_estimated) as input_tokens_estimated,
+    bool_or(not keyed_facts.has_actual and keyed_facts.input_tokens_estimated is not null) as has_lone_estimate
 from keyed_facts
-cross join needed
-inner join fact_identities on keyed_facts.fact_id = fact_identities.fact_id
-where keyed_facts.call_kind <> 'marker' and keyed_facts.pass_number = 0
+inner join wanted on keyed_facts.fact_id = wanted.fact_id
+inner join fact_identities on wanted.fact_id = fact_identities.fact_id
 group by fact_identities.identity

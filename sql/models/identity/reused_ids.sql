@@ -14,6 +14,9 @@ having
     or min(call_kind) <> max(call_kind)
     -- A resumed conversation copies its past under a new name, but with the same prompt sizes.
     or (
-        (min(conversation_ref) <> max(conversation_ref) or min(stream) <> max(stream))
+        (
+            min(conversation_ref) <> max(conversation_ref)
+            or min(coalesce(stream, 'main')) <> max(coalesce(stream, 'main'))
+        )
         and min(input_tokens) <> max(input_tokens)
     )

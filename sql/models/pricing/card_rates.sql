@@ -1,41 +1,15 @@
 -- The rate of each class in each cell: the contract's, else the list's. A class with neither has no row.
 -- grain: card_id, token_class
 
-with in_force as (
+with offered as (
     select
-        rate_cells.card_id,
-        rate_offers.source,
-        rate_offers.line,
-        rate_offers.exactness,
-        rate_offers.above_tokens,
-        rate_offers.token_class,
-        rate_offers.per_million,
-        rate_offers.above_tokens <= rate_cells.above_tokens as is_reached,
-        -- A contract that has bands of its own replaces the list's; one without them covers only the lowest.
-        bool_or(rate_offers.source = 'contract' and rate_offers.above_tokens > 0) over card
-        or not bool_or(
-            rate_offers.source = 'list' and rate_offers.above_tokens between 1 and rate_cells.above_tokens
-        ) over card as contract_covers_band
-    from rate_cells
-    inner join rate_offers
-        on rate_cells.key_id = rate_offers.key_id
-        and rate_cells.from_us >= rate_offers.from_us
-        and rate_cells.from_us < rate_offers.until_us
-    window card as (partition by rate_cells.card_id)
-),
-
-best_of_each_source as (
-    select
-        card_id,
-        source,
-        line,
-        token_class,
-        per_million
-    from in_force
-    where is_reached and (source = 'list' or contract_covers_band)
-    qualify row_number() over (
-        partition by card_id, source, token_class order by above_tokens desc, exactness desc, line asc
-    ) = 1
+        card_offers.card_id,
+        card_offers.source,
+        card_offers.line,
+        coalesce(contract_rates.token_class, card_offers.token_class) as token_class,
+        coalesce(contract_rates.per_million, card_offers.per_million) as per_million
+    from card_offers
+    left join contract_rates on card_offers.line = contract_rates.line
 )
 
 select
@@ -46,6 +20,6 @@ select
     per_million,
     -- Multiply: dividing a decimal gives a float.
     cast(per_million * 0.000001 as decimal(28, 18)) as rate
-from best_of_each_source
+from offered
 where per_million is not null
 qualify row_number() over (partition by card_id, token_class order by source) = 1

@@ -105,7 +105,8 @@ labelled as (
 )
 
 select
-    * exclude (input_cost, output_cost, fee_cost),
+    * exclude (input_cost, output_cost, fee_cost, unpriced_tokens),
+    case when has_actual then unpriced_tokens else 0 end as unpriced_tokens,
     -- Unknown is not zero: a call of which nothing could be priced has no cost at all.
     case when rate_source <> 'unpriced' then input_cost + output_cost + fee_cost end as cost,
     case when rate_source <> 'unpriced' then output_cost end as output_cost,

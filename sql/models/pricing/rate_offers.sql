@@ -1,4 +1,5 @@
 -- Every contract and list rate that could apply to a price key, cut to that key's UTC day.
+-- A contract row stands for all its classes, blank ones included, so it has no class or rate here.
 -- store: scratch
 
 with keys as (
@@ -12,37 +13,23 @@ with keys as (
         on price_keys.model = list_models.model and price_keys.logged_provider = list_models.logged_provider
 ),
 
--- The names under which a contract can cover a call, the most exact first.
-contract_names as (
-    select key_id, lower(logged_model) as name, 4 as exactness from keys
-    union all
-    select key_id, lower(model) as name, 3 as exactness from keys
-    union all
-    select key_id, undated(model) as name, 2 as exactness from keys
-    union all
-    select key_id, lower(list_model) as name, 1 as exactness from keys
-),
-
 contracted as (
     select
         keys.key_id,
         'contract' as source,
-        contract_rates.line,
-        contract_names.exactness
-        + case when contract_rates.provider is null then 0 else 10 end
-        + case when contract_rates.region is null then 0 else 20 end as exactness,
-        greatest(epoch_us(contract_rates.valid_from), keys.day_start) as from_us,
-        least(epoch_us(contract_rates.valid_until), keys.day_start + 86400000000) as until_us,
-        contract_rates.above_tokens,
-        contract_rates.token_class,
-        contract_rates.per_million
+        contract_matches.line,
+        contract_matches.exactness,
+        greatest(contract_matches.from_us, keys.day_start) as from_us,
+        least(contract_matches.until_us, keys.day_start + 86400000000) as until_us,
+        contract_matches.above_tokens,
+        null as token_class,
+        null as per_million
     from keys
-    inner join contract_names on keys.key_id = contract_names.key_id
-    inner join contract_rates
-        on contract_names.name = contract_rates.model and keys.service_tier = contract_rates.service_tier
-    where
-        (contract_rates.provider is null or contract_rates.provider in (keys.provider, keys.logged_provider))
-        and (contract_rates.region is null or contract_rates.region = keys.region)
+    inner join contract_matches
+        on keys.logged_model = contract_matches.logged_model
+        and keys.logged_provider = contract_matches.logged_provider
+        and keys.region = contract_matches.region
+        and keys.service_tier = contract_matches.service_tier
 ),
 
 -- The price list ignores where a request is processed; these providers add a tenth for it.
