@@ -65,7 +65,10 @@ CASES = {
         [(9, 10)],
     ),
     "stopped_then_sent_smaller": (
-        [TURN | {"estimate": 99, "error_class": "threshold_exceeded"}, TURN | {"estimate": 9, "input": 10, "at": LATER}],
+        [
+            TURN | {"estimate": 99, "error_class": "threshold_exceeded"},
+            TURN | {"estimate": 9, "input": 10, "at": LATER},
+        ],
         [(9, 10), (99, None)],
     ),
     "nearest_estimate_wins": (

@@ -1,6 +1,8 @@
 """Which rate a call takes. Amounts are worked out by hand; list prices are those of the pinned genai-prices."""
 
+from datetime import datetime, timedelta
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -54,9 +56,9 @@ CASES = {
     "resemblance": ({"model": "m1-mini", "input": M}, None, "unpriced", M),
     "alias": ({"model": "my-deployment", "input": M}, "3", "contract", 0),
     # 1 x 6 + 1,000 x 0.6 + 10 x 22.5
-    "cached_tokens_reach_the_band": ({"model": "banded", "input": 1001, "read": 1000, "output": 10}, "0.000831", "contract", 0),
-    "output_does_not": ({"model": "banded", "input": 1000, "output": 1000}, "0.018", "contract", 0),
-    "reasoning_with_a_rate": ({"model": "thinker", "output": M, "reasoning_tokens_actual": M // 4}, "12.5", "contract", 0),
+    "reads_reach_a_band": ({"model": "banded", "input": 1001, "read": 1000, "output": 10}, "0.000831", "contract", 0),
+    "output_reaches_no_band": ({"model": "banded", "input": 1000, "output": 1000}, "0.018", "contract", 0),
+    "reasoning_rate": ({"model": "thinker", "output": M, "reasoning_tokens_actual": M // 4}, "12.5", "contract", 0),
     # 1 + 2 + 3 x 0.01 + 0.005
     "fees": ({"model": "fees", "input": M, "tool_tokens_actual": M, "web_searches_actual": 3}, "3.035", "contract", 0),
     "a_rate_of_zero": ({"model": "free", "input": M, "output": M}, "0", "contract", 0),
@@ -67,7 +69,7 @@ CASES = {
     "contract_beats_list": ({"model": f"{SONNET}-20250929", "input": 1000}, "0.002", "contract", 0),
     "the_lists_naming_rules": ({"model": f"anthropic/{SONNET}", "input": 1000}, "0.002", "contract", 0),
     "class_from_the_list": ({"model": SONNET, "input": 2000, "read": 1000}, "0.0023", "contract+list", 0),
-    "tier_from_the_list": ({"model": SONNET, "input": 1000, "service_tier": "batch", "at": NOVEMBER}, "0.0015", "list", 0),
+    "listed_tier": ({"model": SONNET, "input": 1000, "service_tier": "batch", "at": NOVEMBER}, "0.0015", "list", 0),
     "tier_before_the_list_has_it": ({"model": SONNET, "input": 1000, "service_tier": "batch"}, None, "unpriced", 1000),
     "band_from_the_list": ({"model": SONNET, "input": 200_001}, "1.200006", "list", 0),
     "discount": ({"model": "gpt-4o", "input": M}, "2.1875", "list", 0),  # 2.5 less an eighth
@@ -119,3 +121,15 @@ def test_editing_or_deleting_the_rates_reprices_the_past(books):
     assert books.project.load().totals.cost == 1
     (books.path / "rates.csv").unlink()
     assert books.project.load().totals.cost == Decimal("2.5")
+
+
+@pytest.mark.parametrize(
+    ("zone", "start"),
+    [("Asia/Kathmandu", "2026-03-28"), ("Europe/London", "2026-03-28"), ("Atlantic/Azores", "2026-10-24")],
+)
+def test_days_follow_odd_offsets_and_clock_changes(books, zone, start):
+    first = datetime.fromisoformat(f"{start}T00:00:00Z")
+    moments = [first + timedelta(minutes=15 * step, seconds=-back) for step in range(300) for back in (1, 0)]
+    books.load([event(at=moment.isoformat(), input=1) for moment in moments], settings=f'timezone = "{zone}"')
+    days = books.rows("select day from calls order by event_time")
+    assert days == [(moment.astimezone(ZoneInfo(zone)).date(),) for moment in moments]

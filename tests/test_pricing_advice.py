@@ -27,7 +27,11 @@ def follow(advice, rates, separator):
 
 CASES = {
     "no file": ("", [event(input=M, output=M), event(model="@cf/new", input=M, service_tier="batch")], 27),
-    "other columns": ("Notes;Output (per 1M);Model;Input\nx;1;m2;1,5\n", [event(input=M), event(model="m2", input=M)], "10.5"),
+    "other columns": (
+        "Notes;Output (per 1M);Model;Input\nx;1;m2;1,5\n",
+        [event(input=M), event(model="m2", input=M)],
+        "10.5",
+    ),
     "a column to add": ("model,input\nm1,1\n", [event(input=M, service_tier="flex", web_searches_actual=1000)], 18),
     "a blank cell": ("model,input,output\nm1,1,\n", [event(input=2 * M, read=M, output=M)], 19),
     "a lapsed row": (

@@ -57,9 +57,10 @@ def random_usage(prices, rng):
 def test_list_priced_calls_equal_genai_prices(books):
     rng = random.Random(20260812)
     records, expected = [], {}
-    for provider, model in ((provider, model) for provider in providers for model in provider.models):
+    for provider, model in ((seller, model) for seller in providers for model in seller.models):
         is_chosen = conditions(model) or provider.id in ("anthropic", "openai", "aws") or rng.random() < 0.1
-        if not is_chosen or provider.find_model(model.id) is not model:
+        # A name that starts with ~ is taken for a home path, and hashed when it is loaded.
+        if not is_chosen or model.id.startswith("~") or provider.find_model(model.id) is not model:
             continue
         for moment in moments(model, rng):
             variants = [

@@ -12,6 +12,8 @@ with trimmed as (
 spelled as (
     select
         *,
+        model as written_model,
+        to_count(above_tokens) as threshold,
         to_iso_time(valid_from, day_first) as from_text,
         to_iso_time(valid_until, day_first) as until_text
     from trimmed
@@ -25,15 +27,15 @@ select
     lower(provider) as provider,
     lower(region) as region,
     coalesce(tier_name(service_tier), 'standard') as service_tier,
-    coalesce(to_count(spelled.above_tokens), 0) as above_tokens,
+    coalesce(threshold, 0) as above_tokens,
     to_instant(from_text, getvariable('timezone')) as from_at,
     to_instant(until_text, getvariable('timezone')) as until_at,
     list_filter([
-        case when spelled.model is null then 'model is blank. Fill it in on every row' end,
-        case when contains(spelled.model, chr(65533)) then 'model is not UTF-8 text. Save the file as UTF-8' end,
+        case when written_model is null then 'model is blank. Fill it in on every row' end,
+        case when contains(written_model, chr(65533)) then 'model is not UTF-8 text. Save the file as UTF-8' end,
         case when from_at is null then 'valid_from ''' || valid_from || ''' ' || time_problem(valid_from) end,
         case when until_at is null then 'valid_until ''' || valid_until || ''' ' || time_problem(valid_until) end,
-        'above_tokens ' || count_problem(to_count(spelled.above_tokens))
+        'above_tokens ' || count_problem(threshold)
     ], lambda problem_text: problem_text is not null) as cell_problems
 from spelled
 order by line

@@ -114,7 +114,7 @@ def _flatten(provider: "Provider", model: "ModelInfo") -> Iterator[dict[str, Any
     """Asks the library for its prices in every stretch of time over which they are constant."""
     # A provider that resells another's model has that one's standard prices, but not its tiers.
     variants = (model.price_variants or []) if any(model is own for own in provider.models) else []
-    conditional = [*(model.prices if isinstance(model.prices, list) else []), *variants]
+    conditional: list[Any] = [*(model.prices if isinstance(model.prices, list) else []), *variants]
     constraints: list[Any] = [entry.constraint for entry in conditional if entry.constraint]
     days = {FIRST_DAY, LAST_DAY, *(rule.start_date for rule in constraints if hasattr(rule, "start_date"))}
     clocks = [

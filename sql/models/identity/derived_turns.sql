@@ -97,18 +97,19 @@ counted as (
         workload,
         conversation_ref,
         stream,
-        turn_number,
+        turn_number as logged_turn,
         is_borrowed,
         row_number() over (
             partition by workload, conversation_ref, stream
             order by event_time, pass_number = 0, pass_number, call_kind, retry_count, request_id, call_id
         ) as place,
         -- A compaction takes the number of the turn it precedes.
-        count(*) filter (where call_kind = 'turn' and retry_count = 0) over (
+        case when call_kind = 'turn' then 0 else 1 end
+        + count(*) filter (where call_kind = 'turn' and retry_count = 0) over (
             partition by workload, conversation_ref, stream
             order by event_time, pass_number = 0, pass_number, call_kind, retry_count, request_id, call_id
             rows unbounded preceding
-        ) + case when call_kind = 'turn' then 0 else 1 end as turn_count
+        ) as turn_count
     from timeline
 )
 
@@ -116,8 +117,8 @@ select
     call_id,
     stream,
     -- Where some turns are logged, the others count on from the last of them.
-    greatest(1, turn_count + coalesce(last_value(turn_number - turn_count ignore nulls) over (
+    greatest(1, turn_count + coalesce(last_value(logged_turn - turn_count ignore nulls) over (
         partition by workload, conversation_ref, stream order by place rows unbounded preceding
     ), 0)) as turn_number
 from counted
-qualify counted.turn_number is null and not is_borrowed
+qualify logged_turn is null and not is_borrowed

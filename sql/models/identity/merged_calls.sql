@@ -1,6 +1,6 @@
 -- One row per call or compaction marker. Most have a single fact and skip the merge.
 -- store: inline
--- noqa: disable=LT09, RF02
+-- noqa: disable=LT09, RF02, ST07, AM04
 
 with merged as (
     select

@@ -1,5 +1,6 @@
 -- Calls with several facts, each reduced to one row. No choice here depends on the order of loading.
 -- store: scratch
+-- noqa: disable=RF03
 
 with copied as (
     select call_id

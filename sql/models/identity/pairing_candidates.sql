@@ -6,7 +6,8 @@ with lone_estimates as (
         request_id,
         conversation_ref
     from facts
-    where input_tokens is null and output_tokens is null and input_tokens_estimated is not null and call_kind <> 'marker'
+    where
+        input_tokens is null and output_tokens is null and input_tokens_estimated is not null and call_kind <> 'marker'
 ),
 
 -- With one format, only the neighbours of an estimate logged on its own can be paired.

@@ -1,5 +1,6 @@
 -- Calls and markers in their stream and turn. A call with no conversation is a stream of its own.
 -- store: inline
+-- noqa: disable=AM04
 
 with placed as (
     select

@@ -1,5 +1,6 @@
 -- Each fact with the project's settings applied: its source's overrides and its time zone.
 -- store: inline
+-- noqa: disable=AM04, RF02
 
 with described as (
     select
@@ -14,11 +15,11 @@ with described as (
             facts.input_tokens_estimated, chr(31), facts.fixed_tokens_estimated, chr(31),
             facts.new_tokens_estimated, chr(31), facts.attachment_tokens_estimated, chr(31),
             facts.tool_result_tokens_estimated, chr(31), facts.post_compaction_tokens_estimated, chr(31),
-            facts.compaction_threshold_tokens, chr(31), facts.compaction_triggered, chr(31), facts.actual_basis, chr(31),
-            facts.provider, chr(31), facts.service_tier, chr(31), facts.region, chr(31), facts.team, chr(31),
-            facts.task_ref, chr(31), facts.estimator, chr(31), facts.policy_version, chr(31), facts.policy_mode, chr(31),
-            facts.decision, chr(31), facts.fallback, chr(31), facts.quality_anchor_status, chr(31), facts.result, chr(31),
-            facts.error_class, chr(31), facts.latency_ms
+            facts.compaction_threshold_tokens, chr(31), facts.compaction_triggered, chr(31),
+            facts.actual_basis, chr(31), facts.provider, chr(31), facts.service_tier, chr(31), facts.region, chr(31),
+            facts.team, chr(31), facts.task_ref, chr(31), facts.estimator, chr(31), facts.policy_version, chr(31),
+            facts.policy_mode, chr(31), facts.decision, chr(31), facts.fallback, chr(31),
+            facts.quality_anchor_status, chr(31), facts.result, chr(31), facts.error_class, chr(31), facts.latency_ms
         ), chr(31)) as content
     from facts
 )
@@ -26,7 +27,7 @@ with described as (
 select
     described.* exclude (logged_at, has_zone, workload, provider, region),
     case
-        when described.has_zone then described.logged_at at time zone 'UTC'
+        when described.has_zone then make_timestamptz(epoch_us(described.logged_at))  -- Far cheaper than a zone.
         else described.logged_at at time zone settings.timezone
     end as event_time,
     coalesce(files.workload, described.workload) as workload,

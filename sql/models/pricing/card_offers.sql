@@ -32,6 +32,7 @@ select
     per_million
 from in_force
 where is_reached and (source = 'list' or contract_covers_band)
-qualify row_number() over (
-    partition by card_id, source, token_class order by above_tokens desc, exactness desc, line asc
-) = 1
+qualify
+    row_number() over (
+        partition by card_id, source, token_class order by above_tokens desc, exactness desc, line asc
+    ) = 1

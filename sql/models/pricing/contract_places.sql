@@ -11,9 +11,7 @@ with closest_rows as (
         row_provider,
         row_region
     from contract_matches
-    qualify row_number() over (
-        partition by logged_model, logged_provider, region order by exactness desc, line asc
-    ) = 1
+    qualify row_number() over (partition by logged_model, logged_provider, region order by exactness desc, line asc) = 1
 ),
 
 -- Without its provider, a row for one seller of a model would reprice the others.

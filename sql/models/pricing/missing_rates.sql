@@ -1,6 +1,7 @@
 -- What rates.csv lacks: usage that is unpriced, or that took a list price. Public.
 -- Either `contract_line` has blank cells to fill in, or the `row_` columns describe a row to add.
 -- store: view
+-- noqa: disable=RF02
 
 with gaps as (
     select

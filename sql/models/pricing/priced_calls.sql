@@ -1,5 +1,6 @@
 -- Every call with its cost: the sum over disjoint classes of tokens times the rate in force.
 -- grain: call_id
+-- noqa: disable=AM04, RF02
 
 with carded as (
     select
@@ -7,7 +8,7 @@ with carded as (
         rate_cards.card_id,
         rate_cards.model,
         rate_cards.provider,
-        cast(placed_calls.event_time at time zone settings.timezone as date) as day,
+        rate_cards.day,
         placed_calls.input_tokens - coalesce(
             placed_calls.cache_read_tokens + placed_calls.cache_write_tokens + placed_calls.cache_write_long_tokens, 0
         ) as uncached_tokens,
@@ -32,7 +33,6 @@ with carded as (
         rate_cards.is_web_search_listed,
         rate_cards.is_request_listed
     from placed_calls
-    cross join settings
     -- Above a band's threshold the whole request takes the higher rates.
     inner join rate_cards
         on placed_calls.model = rate_cards.logged_model

@@ -1,8 +1,12 @@
--- Each price key's day, cut wherever a rate changes and at every context band. Within a cell, rates are constant.
+-- Each price key's day, cut at the project's midnight, wherever a rate changes and at every context band.
+-- Within a cell, rates are constant.
 -- store: scratch
+-- noqa: disable=LT09
 
 with cuts as (
-    select key_id, utc_day * 86400000000 as cut_us from price_keys
+    select price_keys.key_id, local_days.start_us as cut_us
+    from price_keys
+    inner join local_days on price_keys.utc_day = local_days.utc_day
     union
     select key_id, (utc_day + 1) * 86400000000 as cut_us from price_keys
     union
@@ -37,11 +41,13 @@ bands as (
 select
     row_number() over (order by periods.key_id, periods.from_us, bands.above_tokens) as card_id,
     periods.key_id,
+    cast(make_timestamptz(periods.from_us) at time zone settings.timezone as date) as day,
     periods.from_us,
     periods.until_us,
     bands.above_tokens,
     bands.min_tokens,
     bands.max_tokens
 from periods
+cross join settings
 inner join bands on periods.key_id = bands.key_id
 where periods.until_us is not null
