@@ -18,7 +18,8 @@ def read(tmp_path):
         path = tmp_path / "rates.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         with duckdb.connect() as connection:
-            connection.execute("set timezone = 'UTC';" + read_sql("schema") + read_sql("macros"))
+            connection.execute("set timezone = 'UTC'; create table ledger_info (name varchar, value varchar)")
+            connection.execute(read_sql("macros"))
             return {
                 (row["model"], row["valid_from"].date().isoformat(), row["token_class"]): Decimal(row["per_million"])
                 for row in read_contract(path, Settings(**settings), connection)

@@ -7,17 +7,19 @@ select
     case
         when request_id is not null
             then concat(
-                request_id, chr(31), retry_count, chr(31), pass_number, chr(31),
-                case
-                    when not is_provider_id then concat(coalesce(workload, default_workload), chr(31), conversation_ref)
-                end
-            )
+                    request_id, chr(31), retry_count, chr(31), pass_number, chr(31),
+                    case
+                        when
+                            not is_provider_id
+                            then concat(coalesce(workload, default_workload), chr(31), conversation_ref)
+                    end
+                )
     end as id_key,
     case
         when conversation_ref is not null and turn_number is not null
             then concat(
-                coalesce(workload, default_workload), chr(31), conversation_ref, chr(31),
-                coalesce(stream, 'main'), chr(31), turn_number, chr(31), call_kind, chr(31), retry_count
-            )
+                    coalesce(workload, default_workload), chr(31), conversation_ref, chr(31),
+                    coalesce(stream, 'main'), chr(31), turn_number, chr(31), call_kind, chr(31), retry_count
+                )
     end as turn_key
 from sourced_facts
