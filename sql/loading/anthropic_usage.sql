@@ -29,8 +29,8 @@ end;
 create or replace temp macro anthropic_answer(usage) as
 coalesce(
     list_max(list_transform(
-        usage.iterations,
-        lambda pass, place: if(pass.type in ('message', 'fallback_message'), place, null)  -- noqa: PRS
+        usage.iterations,  -- noqa: PRS
+        lambda pass, place: if(pass.type in ('message', 'fallback_message'), place, null)
     )),
     len(anthropic_entries(usage))
 );

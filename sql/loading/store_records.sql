@@ -1,6 +1,7 @@
 -- Files one slice of checked records. A reject keeps its place and reason, never a value.
 
-insert into facts by name  -- noqa: AM04
+-- noqa: disable=AM04
+insert into facts by name
 select
     checked_records.* exclude (dropped_names, is_unfinished, reject_field, reject_reason),  -- noqa: RF02
     files.file_version,
