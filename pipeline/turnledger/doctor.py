@@ -125,7 +125,7 @@ def _rates(project_dir: Path, settings: Settings) -> Iterator[Check]:
         yield Check("rates", "ok", f"No {RATES_FILE}: list prices apply.")
         return
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as scratch:
-        scratch.execute("set timezone = 'UTC';" + read_sql("macros") + read_sql("inputs"))
+        scratch.execute("set timezone = 'UTC';" + "".join(map(read_sql, ("schema/facts", "macros", "inputs"))))
         lines = {rate["line"] for rate in read_contract(project_dir / RATES_FILE, settings, scratch)}
     yield Check("rates", "ok", f"{RATES_FILE} is valid, with {counted(len(lines), 'row')}.")
 
@@ -179,7 +179,7 @@ def _unpriced_usage(connection: Connection, settings: Settings, *, is_current: b
         yield Check("prices", "warning", f"The ledger is behind its logs, rates or settings.{before}", "turnledger run")
     elif gaps:
         fix = f"Put these in {RATES_FILE}, in {settings.currency} per million tokens:\n{rows_to_add(gaps).rstrip()}"
-        yield Check("prices", "problem", f"Usage of {_some(models)} is unpriced, and left out of every cost.", fix)
+        yield Check("prices", "warning", f"Usage of {_some(models)} is unpriced, and left out of every cost.", fix)
     else:
         yield Check("prices", "ok", "All usage is priced.")
 

@@ -11,7 +11,7 @@ with given as (
         cast(getvariable('incident')['onset_day'] as date) as onset_day,
         cast(getvariable('incident')['opened_on'] as date) as opened_on,
         cast(getvariable('incident')['resolved_on'] as date) as resolved_on,
-        coalesce(cast(getvariable('incident')['resolved_on'] as date), cast(getvariable('incident')['today'] as date)) as last_day
+        coalesce(resolved_on, cast(getvariable('incident')['today'] as date)) as last_day
 )
 
 select

@@ -47,17 +47,17 @@ def _bias_impact(row: Row, details: Details) -> list[Line]:
 
 
 def _coverage_impact(row: Row, _: Details) -> list[Line]:
-    text = (
-        f"Since the onset, {counted(row['estimates_without_actual'], 'estimate')} had no actual, and so no cost in "
-        f"the ledger; {counted(row['actuals_without_estimate'], 'actual')} had no estimate to check."
+    losses = (
+        (row["estimates_without_actual"], "estimate", "had no actual, and so no cost in the ledger"),
+        (row["actuals_without_estimate"], "actual", "had no estimate to check"),
     )
-    return [Line(text, "measured")]
+    return [Line(f"Since the onset, {counted(n, noun)} {loss}.", "measured") for n, noun, loss in losses if n]
 
 
 def _silence_impact(row: Row, details: Details) -> list[Line]:
     cost = "an unknown amount" if row["cost"] is None else money(row["cost"] / row["days"], details["currency"])
     text = (
-        f"In the {counted(row['days'], 'day')} before the silence, it made {counted(row['calls'], 'call')} and cost "
+        f"In the {counted(row['days'], 'day')} before the silence, it made {counted(row['calls'], 'call')}, costing "
         f"{cost} a day{', without its unpriced usage' if row['unpriced_tokens'] and row['cost'] else ''}. "
         "If it ran on without logging, that spend is missing from the ledger."
     )

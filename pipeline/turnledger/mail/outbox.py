@@ -13,7 +13,7 @@ Details = dict[str, Any]
 
 OPENED, RESOLVED, WITHDRAWN, REVIEW = "opened", "resolved", "withdrawn", "review"
 # A Message-ID that does not fit a header line would be folded, and no longer match its replies.
-LONGEST_DOMAIN = 40
+LONGEST_DOMAIN = 36
 
 
 @dataclass(eq=False)
@@ -94,9 +94,14 @@ class Outbox:
             ],
         )
 
-    def discard(self, message: Message) -> None:
-        self._delete(message)
-        self.messages.remove(message)
+    def abandon(self, message: Message) -> None:
+        """Sends it to nobody else. One that nobody has received leaves no trace."""
+        if message.delivered_to:
+            message.recipients = message.delivered_to
+            self.save(message)
+        else:
+            self._delete(message)
+            self.messages.remove(message)
 
     def _delete(self, message: Message) -> None:
         for table in ("outbox", "notices"):

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from email import policy
+from email.header import Header
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.utils import format_datetime
@@ -66,7 +67,8 @@ def compose(
     story: Story, message: Message, sender: str, thread: list[Message], attachments: dict[str, bytes]
 ) -> EmailMessage:
     email = EmailMessage(POLICY)
-    email["Subject"] = _header_text(story.subject)[:LONGEST_SUBJECT]
+    # Folded by Header: the policy would move some subjects whole to a second line, and so begin them with a space.
+    email.set_raw("Subject", Header(_header_text(story.subject)[:LONGEST_SUBJECT], header_name="Subject").encode())
     email["From"] = Address(_header_text(sender.rpartition("<")[0]), *mailbox(sender).rsplit("@", 1))
     email["To"] = [Address("", *recipient.rsplit("@", 1)) for recipient in message.recipients]
     email["Date"] = format_datetime(datetime.now(UTC))

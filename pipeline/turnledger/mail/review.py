@@ -79,11 +79,7 @@ def queue_review(outbox: Outbox, page: ReviewPage, recipients: list[str], domain
     topic = page.path.stem
     for message in outbox.thread(topic):
         if message.finished_at is None and message.notices[0].details["figures_hash"] != page.figures_hash:
-            if message.delivered_to:
-                message.recipients = message.delivered_to
-                outbox.save(message)
-            else:
-                outbox.discard(message)
+            outbox.abandon(message)
     thread = outbox.thread(topic)
     if thread and thread[-1].notices[0].details["figures_hash"] == page.figures_hash:
         thread[-1].recipients = recipients

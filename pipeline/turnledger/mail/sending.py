@@ -66,7 +66,7 @@ def send_review(
             )
         sender.queue_review(page)
         sender.refresh_reviews()
-        sender.deliver([message for message in sender.outbox.unsent if message.notices[0].event == REVIEW])
+        sender.deliver_reviews()
     return sender.result
 
 
@@ -123,10 +123,21 @@ class Sender:
             queue_review(self.outbox, ReviewPage(path), _mailboxes(self.email.review_to), self._domain)
 
     def refresh_reviews(self) -> None:
-        """A page may have been published again since its email was queued."""
-        for notice in [message.notices[0] for message in self.outbox.unsent]:
-            if notice.event == REVIEW and self._page_of(notice).is_file():
+        """Since its email was queued, a page may have been published again, or its month unloaded."""
+        topics = self._connection.execute("select distinct strftime(day, 'review-%Y-%m') from daily_spend").fetchall()
+        for message in self._unsent_reviews():
+            notice = message.notices[0]
+            if (notice.topic,) not in topics:
+                with self.step():
+                    self.outbox.abandon(message)
+            elif self._page_of(notice).is_file():
                 self.queue_review(self._page_of(notice))
+
+    def deliver_reviews(self) -> None:
+        self.deliver(self._unsent_reviews())
+
+    def _unsent_reviews(self) -> list[Message]:
+        return [message for message in self.outbox.unsent if message.notices[0].event == REVIEW]
 
     def _page_of(self, notice: Notice) -> Path:
         return self._project_dir / "out" / f"{notice.topic}.html"
@@ -168,10 +179,10 @@ class Sender:
             if due := self._due(message):
                 self._attempt(message, due)
             with self.step():
-                if message.recipients or message.delivered_to or message.notices[0].is_closing:
+                if message.recipients or message.notices[0].is_closing:
                     self.outbox.save(message)
                 else:
-                    self.outbox.discard(message)
+                    self.outbox.abandon(message)
 
     def _thread(self, message: Message) -> list[Message]:
         earlier = {other for notice in message.notices for other in self.outbox.thread(notice.topic, before=message)}
@@ -215,6 +226,13 @@ class Sender:
         return str(email["Subject"]), self._session.send(email, self.email.sender, due)
 
     def _compose(self, message: Message) -> EmailMessage:
+        try:
+            return self._render(message)
+        except (ValueError, LookupError, TypeError) as error:
+            # Left to rise, it would hold up every later email on every run.
+            raise TurnledgerError(f"It could not be rendered ({error!r}): a fault in turnledger. Report it.") from error
+
+    def _render(self, message: Message) -> EmailMessage:
         first, attachments = message.notices[0], {}
         if first.event == REVIEW:
             page = ReviewPage(self._page_of(first))

@@ -77,7 +77,8 @@ def incident_story(notice: Notice, project_dir: Path) -> Story:
 
 def digest_story(notices: list[Notice], project_dir: Path) -> Story:
     events = Counter(notice.event for notice in notices)
-    title = f"{counted(len(notices), 'incident')}: {listed([f'{n:,} {event}' for event, n in events.items()])}"
+    (first_event, first_count), *others = events.items()
+    title = listed([f"{counted(first_count, 'incident')} {first_event}", *(f"{n:,} {event}" for event, n in others)])
     names = list(dict.fromkeys(notice.details["alert"]["workload"] or "all workloads" for notice in notices))
     sections = []
     for notice in notices:
