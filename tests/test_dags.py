@@ -187,7 +187,9 @@ print(json.dumps({
 def test_parsing_is_light_and_a_year_of_schedule_has_each_day_and_month_once(airflow, books):
     # Berlin skips 02:00 in March and has it twice in October.
     schedule = '[schedule]\nqueue = "finops"\nreview_wait_days = 5\n'
-    books.write("turnledger.toml", f'timezone = "Europe/Berlin"\n[[sources]]\npath = "a"\nformat = "events"\n{schedule}')
+    books.write(
+        "turnledger.toml", f'timezone = "Europe/Berlin"\n[[sources]]\npath = "a"\nformat = "events"\n{schedule}'
+    )
     environment = airflow.environment | {"TURNLEDGER_PROJECT": str(books.path)}
     output = subprocess.check_output([sys.executable, "-c", PARSE], env=environment, text=True, timeout=300)
     parsed = json.loads(output.splitlines()[-1])

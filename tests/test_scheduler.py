@@ -35,7 +35,9 @@ class Airflow:
 
     def call(self, method, path, **body):
         connection = HTTPConnection("127.0.0.1", self.port, timeout=120)
-        headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {self.token}"} if self.token else {})
+        headers = {"Content-Type": "application/json"} | (
+            {"Authorization": f"Bearer {self.token}"} if self.token else {}
+        )
         connection.request(method, path, json.dumps(body), headers)
         with connection.getresponse() as response:
             answer = json.load(response)
