@@ -16,6 +16,46 @@ case
     else lower(tier)
 end;
 
+-- The disjoint classes that a call is billed in. Each call_quantities() list is in this order.
+create or replace macro token_classes() as [
+    'input', 'cache_read', 'cache_write', 'cache_write_long', 'audio_input', 'audio_cache_read', 'output', 'reasoning',
+    'audio_output', 'tool', 'web_search', 'file_search', 'request'
+];
+
+-- How much of each class a row of priced_calls has, or a sum of such rows.
+create or replace macro call_quantities(usage) as [
+    usage.uncached_tokens - coalesce(usage.audio_input_tokens - usage.cached_audio_tokens, 0),
+    usage.cache_read_tokens - coalesce(usage.cached_audio_tokens, 0),
+    usage.cache_write_tokens,
+    usage.cache_write_long_tokens,
+    usage.audio_input_tokens - usage.cached_audio_tokens,
+    usage.cached_audio_tokens,
+    usage.output_tokens - coalesce(usage.reasoning_tokens, 0) - coalesce(usage.audio_output_tokens, 0),
+    usage.reasoning_tokens,
+    usage.audio_output_tokens,
+    usage.tool_tokens,
+    usage.web_searches,
+    usage.file_searches,
+    usage.requests
+];
+
+-- Charged per use, not per token.
+create or replace macro is_fee(token_class) as token_class in ('web_search', 'file_search', 'request');
+
+-- Tool tokens and requests are free unless a rate says otherwise.
+create or replace macro is_billable(token_class, quantity, rate) as
+quantity > 0 and (rate is not null or token_class not in ('tool', 'request'));
+
+create or replace macro rate_source(has_actual, uses_contract, uses_list, unpriced_tokens) as
+case
+    when not has_actual then null
+    when uses_contract and uses_list then 'contract+list'
+    when uses_contract then 'contract'
+    when uses_list then 'list'
+    when unpriced_tokens > 0 then 'unpriced'
+    else 'no_tokens'
+end;
+
 -- Dividing a decimal gives a float. A second pass over the exact remainder restores all 18 places.
 create or replace macro divide_money(amount, divisor) as
 cast(
@@ -24,19 +64,30 @@ cast(
     as decimal(38, 18)
 );
 
--- What the first `tokens` of a prompt cost, with its classes laid out as read | long write | write | uncached.
-create or replace macro prefix_cost(
-    tokens, read_end, long_end, write_end, read_rate, long_rate, write_rate, input_rate
-) as
+-- A part of `whole`, once that has become `new_whole`. Exact when it has not changed.
+create or replace macro rescale(part, whole, new_whole) as
 case
-    -- The two common cases need one wide multiplication, not four.
-    when tokens <= read_end then tokens * read_rate
-    when write_end = 0 then tokens * input_rate
+    when whole = new_whole then part
+    when whole > 0 then cast(part / whole * new_whole as decimal(38, 12))
+end;
+
+-- Nothing for no tokens, and unknown for tokens with no rate.
+create or replace macro class_cost(tokens, rate) as case when tokens > 0 then tokens * rate else 0 end;
+
+-- What the first `tokens` of a prompt cost, with its classes laid out as read | long write | write | uncached.
+-- Audio is the last of what was read and the last of what was not. `prompt` holds each class's end and rate.
+create or replace macro prefix_cost(tokens, prompt) as
+case
+    -- The two common cases need one wide multiplication.
+    when tokens <= prompt.text_read_end then tokens * prompt.read_rate
+    when prompt.write_end = 0 and tokens <= prompt.text_end then tokens * prompt.input_rate
     else
-        read_end * read_rate
-        + (least(tokens, long_end) - read_end) * long_rate
-        + (least(tokens, write_end) - least(tokens, long_end)) * write_rate
-        + (tokens - least(tokens, write_end)) * input_rate
+        prompt.text_read_end * prompt.read_rate
+        + class_cost(least(tokens, prompt.read_end) - prompt.text_read_end, prompt.audio_read_rate)
+        + class_cost(least(tokens, prompt.long_end) - prompt.read_end, prompt.long_rate)
+        + class_cost(least(tokens, prompt.write_end) - prompt.long_end, prompt.write_rate)
+        + class_cost(least(tokens, prompt.text_end) - prompt.write_end, prompt.input_rate)
+        + class_cost(tokens - prompt.text_end, prompt.audio_rate)
 end;
 
 -- floor(part × actual / estimate), with the actual in two halves: the plain product can overflow a bigint.
@@ -47,9 +98,6 @@ case
         (part * (actual // 65536)) // estimate * 65536
         + ((part * (actual // 65536)) % estimate * 65536 + part * (actual % 65536)) // estimate
 end;
-
--- Nothing for no tokens, and unknown for tokens with no rate.
-create or replace macro class_cost(tokens, rate) as case when tokens > 0 then tokens * rate else 0 end;
 
 -- A retry, or an answer that failed its quality anchor. On a compaction's turn, its cost is the compaction's.
 create or replace macro is_extra_attempt(retry_count, anchor_status, error_class) as

@@ -345,3 +345,19 @@ def test_explain_shows_the_arithmetic(ledger):
         "needs 3 turn(s), got 1; net -0.03426 = 1 × 0.0177 − 0.05196",
         None,
     ]
+
+
+@pytest.mark.parametrize(("trigger", "window", "reuse_turns"), [("auto", 200_000, 1), ("manual", 1_000_000, 2)])
+def test_an_automatic_compaction_shows_the_window_that_claude_code_used(books, trigger, window, reuse_turns):
+    def line(minute, **fields):
+        return {"timestamp": f"2026-08-12T12:0{minute}:00Z", "sessionId": "s", "uuid": f"u{minute}"} | fields
+
+    def answer(minute, size):
+        message = {"id": f"msg_{minute}", "model": "claude-opus-4-6", "usage": {"input_tokens": size}}
+        return line(minute, type="assistant", message=message)
+
+    sizes = {"trigger": trigger, "preTokens": 170_000}
+    marker = line(2, type="system", subtype="compact_boundary", compactMetadata=sizes)
+    # 140,000 tokens were removed, so the last turn would have been 210,000.
+    books.load([answer(1, 169_000), marker, answer(3, 30_000), answer(4, 70_000)])
+    assert books.rows("select context_window_tokens, reuse_turns from compactions") == [(window, reuse_turns)]

@@ -10,7 +10,8 @@ from jsonschema import Draft202012Validator
 from books import REFERENCE_EVENT, event
 from turnledger import queries, settings
 from turnledger.cli import cli
-from turnledger.loading.formats import EVENT_FIELDS, FORMATS
+from turnledger.loading.formats import FORMATS
+from turnledger.loading.formats.events import EVENT_FIELDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path.read_text(encoding="utf-8") for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}

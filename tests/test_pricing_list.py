@@ -59,8 +59,7 @@ def test_list_priced_calls_equal_genai_prices(books):
     records, expected = [], {}
     for provider, model in ((seller, model) for seller in providers for model in seller.models):
         is_chosen = conditions(model) or provider.id in ("anthropic", "openai", "aws") or rng.random() < 0.1
-        # A name that starts with ~ is taken for a home path, and hashed when it is loaded.
-        if not is_chosen or model.id.startswith("~") or provider.find_model(model.id) is not model:
+        if not is_chosen or provider.find_model(model.id) is not model:
             continue
         for moment in moments(model, rng):
             variants = [

@@ -115,10 +115,10 @@ def test_spend_is_stated_with_what_it_assumes(review):
     # 8,000 in at 3 and 800 out at 15.
     findings = review(1).text("findings")
     assert "We spent $0.04 on 4 calls. measured" in findings
-    assert "All of it assumes no cache" in findings
+    assert "All of the total assumes no cache" in findings
     assert "list prices" not in findings
     assert "assumes no cache" not in review(5).text("findings")
-    assert "of it is at list prices" in review(8).text("findings")
+    assert "of the total is at list prices" in review(8).text("findings")
 
 
 def test_history_names_both_denominators(review):
@@ -192,7 +192,7 @@ def test_unpriced_spend_is_unknown_not_zero(review):
     page = review(9)
     assert "Spend is unknown: there is no rate" in page.text("findings")
     assert "770 unpriced tokens of homemade" in page.text("findings")
-    assert "homemade,,RATE,,,,RATE" in page.text("quality")
+    assert "output homemade,,,,,RATE,,,RATE" in page.text("quality")
     assert "$0" not in page.text()
 
 

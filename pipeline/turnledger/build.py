@@ -72,30 +72,33 @@ class Builder:
 
     def build(self, connection: Connection, stage: Stage) -> None:
         """Builds and audits in one transaction: the ledger holds the old figures or the new, never a mixture."""
-        if self.is_current(connection, stage):
-            return
-        with transaction(connection):
-            _drop_other_versions_models(connection)
-            self.store_inputs(connection)
-            stamp = self._stamp(read_info(connection))
-            if self.is_current(connection, Stage.PRICED):
-                runner = Runner(connection, self._progress, current=Stage.PRICED.stored_models)
-            else:
-                from turnledger.pricing.price_list import look_up_models
+        if not self.is_current(connection, stage):
+            with transaction(connection):
+                self.rebuild(connection, stage)
 
-                runner = Runner(connection, self._progress)
-                runner.build(["price_keys"])
-                look_up_models(connection, self._settings)
-                runner.build(Stage.PRICED.stored_models)
-                runner.audit()
-                _drop_scratch(connection)
-                write_info(connection, priced=stamp)
-            if stage is Stage.RECONCILED:
-                runner.build(stage.stored_models)
-                runner.audit()
-                _drop_scratch(connection)
-                connection.execute(read_sql("queries/remember_incidents"))
-                write_info(connection, reconciled=stamp)
+    def rebuild(self, connection: Connection, stage: Stage) -> None:
+        """The same, inside the caller's transaction."""
+        _drop_other_versions_models(connection)
+        self.store_inputs(connection)
+        stamp = self._stamp(read_info(connection))
+        if self.is_current(connection, Stage.PRICED):
+            runner = Runner(connection, self._progress, current=Stage.PRICED.stored_models)
+        else:
+            from turnledger.pricing.price_list import look_up_models
+
+            runner = Runner(connection, self._progress)
+            runner.build(["price_keys"])
+            look_up_models(connection, self._settings)
+            runner.build(Stage.PRICED.stored_models)
+            runner.audit()
+            _drop_scratch(connection)
+            write_info(connection, priced=stamp)
+        if stage is Stage.RECONCILED:
+            runner.build(stage.stored_models)
+            runner.audit()
+            _drop_scratch(connection)
+            connection.execute(read_sql("queries/remember_incidents"))
+            write_info(connection, reconciled=stamp)
 
 
 def _drop_scratch(connection: Connection) -> None:

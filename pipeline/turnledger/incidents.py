@@ -8,7 +8,7 @@ FIRST_CHECKS = {
     "offset": "The error is a near-constant number of tokens: look for tools or attachments that are not counted.",
     "proportional": "The error grows with the prompt: check that the estimator uses this model's tokenizer.",
     "history_twice": "The error is about the size of the history: look for conversation state carried twice.",
-    "unclear": "The prompts are all of one size, so the error's shape is unknown: check the tokenizer and the tools.",
+    "unclear": "The prompts are of one size, or pruned, so the error's shape is unknown: check tokenizer and tools.",
     "coverage": "Check that estimates and actuals are both still logged, with the same request id or turn.",
     "silence": "Check that the workload is still running and that its logs still arrive.",
 }

@@ -18,6 +18,8 @@ from turnledger.settings import Settings
 
 LEDGER_FILE = "ledger.duckdb"
 FORMAT_VERSION = 1
+# Analysts' DuckDB clients from this version on can open the file.
+STORAGE_VERSION = "v1.4.0"
 
 Connection = duckdb.DuckDBPyConnection
 Progress = Callable[[str], None]
@@ -83,8 +85,7 @@ def _connect(path: Path, settings: Settings, progress: Progress, *, write: bool)
         "python_enable_replacements": False,
         "preserve_insertion_order": False,
         "memory_limit": f"{settings.memory_limit_mb}MB",
-        # Analysts' DuckDB clients from 1.4 on can then open the file.
-        "storage_compatibility_version": "v1.4.0",
+        "storage_compatibility_version": STORAGE_VERSION,
     }
     deadline = time.monotonic() + settings.wait_seconds
     while True:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from turnledger import queries
 from turnledger.build import Builder, Stage
-from turnledger.errors import TurnledgerError, UsageError
+from turnledger.errors import TurnledgerError, UsageError, did_you_mean
 from turnledger.ledger import (
     LEDGER_FILE,
     Connection,
@@ -24,7 +24,7 @@ from turnledger.loading.discovery import absolute, find_sources, is_pattern
 from turnledger.loading.loader import Loader
 from turnledger.queries import Day, Moment, Output
 from turnledger.resources import read_sql
-from turnledger.results import Check, LoadResult, MailResult, RunResult, SmtpLogin, UnloadResult
+from turnledger.results import Check, LoadResult, MailResult, PruneResult, RunResult, SmtpLogin, UnloadResult
 from turnledger.settings import Settings, read_settings
 
 StrPath = str | os.PathLike[str]
@@ -41,6 +41,7 @@ class Project:
         self.path = Path(path or os.environ.get("TURNLEDGER_PROJECT") or ".").expanduser().resolve()
         self.ledger_path = self.path / LEDGER_FILE
         self.out_dir = self.path / "out"
+        self.parquet_dir = self.out_dir / "parquet"
         self._progress: Progress = progress or (lambda message: None)
 
     @classmethod
@@ -94,17 +95,26 @@ class Project:
             result.totals = queries.read_totals(connection, settings)
         return result
 
+    def inspect(self, *paths: Paths, output: Output = "pandas") -> Any:
+        """What each file is, what would be kept and dropped, and what it can answer. Loads nothing."""
+        from turnledger.inspection import inspect_paths
+
+        return inspect_paths(self._source_names(paths), self.path, self.settings, self._progress, output)
+
     def reconcile(self) -> None:
         """Brings every view up to date and audits it. Methods that need this do it themselves."""
         with self._reading(Stage.RECONCILED):
             pass
 
     def publish(self, *, as_of: Moment = None, loaded: LoadResult | None = None) -> RunResult:
-        """Renders the months that changed, the nightly page and the index."""
+        """Renders the months that changed, the nightly page and the index, and refreshes out/parquet if it exists."""
+        from turnledger.exports import export_parquet
         from turnledger.reporting import publish_pages
 
-        with self._reading(Stage.RECONCILED, as_of) as (connection, settings):
+        with self._turn(), self._reading(Stage.RECONCILED, as_of) as (connection, settings):
             pages, review = publish_pages(connection, settings, self.out_dir, self._progress)
+            if self.parquet_dir.is_dir():
+                export_parquet(connection, settings, self.parquet_dir, self._progress)
             [(open_alerts,)] = connection.execute(
                 "select count(*) from variance_alerts where resolved_on is null"
             ).fetchall()
@@ -117,6 +127,40 @@ class Project:
         queries.parse_month(month)
         with self._reading(Stage.RECONCILED, as_of) as (connection, settings):
             return publish_review(connection, settings, self.out_dir, month, self._progress)
+
+    def export(self, kind: str, out: StrPath | None = None, *, as_of: Moment = None) -> list[Path]:
+        """`parquet`: a folder with one file per view, by default out/parquet. Returns the files."""
+        from turnledger.exports import export_parquet
+
+        if kind != "parquet":
+            raise UsageError(f"{kind!r} is not an export. {did_you_mean(kind, ['parquet'])}")
+        folder = absolute(out, Path.cwd()) if out else self.parquet_dir
+        with self._reading(Stage.RECONCILED, as_of) as (connection, settings):
+            return export_parquet(connection, settings, folder, self._progress)
+
+    def prune(self, *, conversation: str | None = None, as_of: Moment = None, dry_run: bool = False) -> PruneResult:
+        """Replaces the conversations past the retention period, or the one named, by their daily totals."""
+        from turnledger.pruning import Pruner, compact_ledger
+
+        moment = queries.parse_as_of(as_of, self.settings)
+        if conversation is None and self.settings.retention.days is None and not self.ledger_path.exists():
+            return PruneResult()
+        with self._turn():
+            with self._writing(must_exist=True) as (connection, settings, builder):
+                pruner = Pruner(connection, settings, builder, self._progress)
+                result = pruner.prune(conversation, moment, dry_run=dry_run)
+                has_traces = pruner.has_traces() and not dry_run
+            if has_traces:
+                self._republish()
+                compact_ledger(self.ledger_path, settings, self._progress)
+        return result
+
+    def _republish(self) -> None:
+        """Brings whatever was published in line with the ledger."""
+        for draft in self.out_dir.glob("outbox/*.eml"):
+            draft.unlink()
+        if self.out_dir.is_dir():
+            self.publish()
 
     def spend(
         self,

@@ -118,11 +118,17 @@ def run_user_query(connection: Connection, sql: str, output: Output) -> Any:
         raise TurnledgerError(f"The query failed: {error}") from None
 
 
-def find_conversation(connection: Connection, reference: str) -> str:
-    """The stored reference for one given as it was logged, as it is shown, or by a start that only one has."""
+def stored_reference(connection: Connection, reference: str) -> str | None:
+    """A reference as the ledger would hold it: itself, or its keyed hash."""
     connection.execute(read_sql("loading/macros"))
     set_variable(connection, "hash_key", read_info(connection)["hash_key"])
     [(stored,)] = connection.execute("select to_reference($1::varchar)", [reference]).fetchall()
+    return None if stored is None else str(stored)
+
+
+def find_conversation(connection: Connection, reference: str) -> str:
+    """The stored reference for one given as it was logged, as it is shown, or by a start that only one has."""
+    stored = stored_reference(connection, reference)
     for condition in ("conversation_ref = $1", "starts_with(conversation_ref, $1) and length($1) >= 8"):
         sql = f"select distinct conversation_ref from priced_calls where {condition} limit 2"
         if len(found := connection.execute(sql, [stored]).fetchall()) == 1:

@@ -1,6 +1,7 @@
 """What the commands return."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal
@@ -51,6 +52,10 @@ class LoadResult:
     dropped_fields: list[str] = field(default_factory=list)
     """Names not seen before this load."""
     cut_short_files: int = 0
+    already_pruned: int = 0
+    """Records left out because their calls are in the pruned totals."""
+    late_records: int = 0
+    """New records dated in a pruned period. They are stored, and add to its figures."""
     totals: Totals | None = None
 
     @property
@@ -116,3 +121,13 @@ class Check:
     status: Literal["ok", "warning", "problem"]
     finding: str
     fix: str | None = None
+
+
+@dataclass
+class PruneResult:
+    before: date | None = None
+    """Conversations that ended before this day were pruned. None when no period is set, or one was named."""
+    conversations: int = 0
+    calls: int = 0
+    cost: Decimal | None = None
+    """What the pruned calls cost. It stays in the daily totals."""

@@ -15,7 +15,7 @@ with entries as (
         workload,
         model,
         -cost as cost,
-        case when cost is null and token_class <> 'web_search' then -quantity else 0 end as unpriced_tokens
+        case when cost is null and not is_fee(token_class) then -quantity else 0 end as unpriced_tokens
     from daily_usage
 )
 

@@ -43,7 +43,11 @@ with typed as (
         to_count(output_tokens_actual) as output_tokens,
         to_count(reasoning_tokens_actual) as reasoning_tokens,
         to_count(tool_tokens_actual) as tool_tokens,
+        to_count(audio_input_tokens_actual) as audio_input_tokens,
+        to_count(cached_audio_tokens_actual) as audio_read_tokens,
+        to_count(audio_output_tokens_actual) as audio_output_tokens,
         to_count(web_searches_actual) as web_searches,
+        to_count(file_searches_actual) as file_searches,
         to_count(input_tokens_estimated) as input_tokens_estimated,
         to_count(fixed_tokens_estimated) as fixed_tokens_estimated,
         to_count(new_tokens_estimated) as new_tokens_estimated,
@@ -70,6 +74,13 @@ timed as (
         cast(try_cast(iso_time as timestamptz) as timestamp) as logged_at,
         has_zone(iso_time) as has_zone,
         coalesce(read_tokens, write_tokens, long_tokens) is not null as has_cache_fields,
+        input_tokens - coalesce(read_tokens, 0) - coalesce(write_tokens, 0) - coalesce(long_tokens, 0)
+            as uncached_tokens,
+        -- Where a log does not say how audio and cache overlap, cached tokens are text as far as they can be.
+        case
+            when audio_input_tokens is not null
+                then coalesce(audio_read_tokens, greatest(0, audio_input_tokens - uncached_tokens))
+        end as cached_audio_tokens,
         case
             when input_tokens < 0 then ['input_tokens_actual', count_problem(input_tokens)]
             when output_tokens < 0 then ['output_tokens_actual', count_problem(output_tokens)]
@@ -78,6 +89,10 @@ timed as (
             when long_tokens < 0 then ['cache_write_long_tokens_actual', count_problem(long_tokens)]
             when reasoning_tokens < 0 then ['reasoning_tokens_actual', count_problem(reasoning_tokens)]
             when tool_tokens < 0 then ['tool_tokens_actual', count_problem(tool_tokens)]
+            when audio_input_tokens < 0 then ['audio_input_tokens_actual', count_problem(audio_input_tokens)]
+            when audio_read_tokens < 0 then ['cached_audio_tokens_actual', count_problem(audio_read_tokens)]
+            when audio_output_tokens < 0 then ['audio_output_tokens_actual', count_problem(audio_output_tokens)]
+            when file_searches < 0 then ['file_searches_actual', count_problem(file_searches)]
             when web_searches < 0 then ['web_searches_actual', count_problem(web_searches)]
             when turn_number < 0 then ['turn_number', count_problem(turn_number)]
             when retry_count < 0 then ['retry_count', count_problem(retry_count)]
@@ -116,12 +131,20 @@ checked as (
             when actual_basis = 'other' then ['actual_basis', 'is neither pre_compaction nor post_compaction']
             when triggered_word = 'other' then ['compaction_triggered', 'is neither true nor false']
             when latency_ms < 0 or not isfinite(latency_ms) then ['latency_ms', 'is not a number of 0 or more']
-            when coalesce(read_tokens, 0) + coalesce(write_tokens, 0) + coalesce(long_tokens, 0) > input_tokens
+            when uncached_tokens < 0
                 then [
                         'input_tokens_actual',
                         'is smaller than its cached and written parts; it must be the whole prompt, cache included'
                     ]
-            when reasoning_tokens > output_tokens
+            when audio_read_tokens > least(coalesce(audio_input_tokens, 0), coalesce(read_tokens, 0))
+                then ['cached_audio_tokens_actual', 'is larger than the audio input or the cached tokens it is part of']
+            when
+                audio_input_tokens - cached_audio_tokens > coalesce(uncached_tokens, 0)
+                or cached_audio_tokens > coalesce(read_tokens, 0)
+                then ['audio_input_tokens_actual', 'does not fit in input_tokens_actual, which must include it']
+            when audio_output_tokens + coalesce(reasoning_tokens, 0) > coalesce(output_tokens, 0)
+                then ['audio_output_tokens_actual', 'does not fit in output_tokens_actual, which must include it']
+            when reasoning_tokens > coalesce(output_tokens, 0)
                 then ['reasoning_tokens_actual', 'is larger than output_tokens_actual, which must include it']
             when
                 coalesce(input_tokens, output_tokens, input_tokens_estimated) is null
@@ -134,7 +157,8 @@ checked as (
 select
     * exclude (
         problem, problem_field, time_text, iso_time, is_provider_id, service_tier, read_tokens, write_tokens,
-        long_tokens, triggered_word, anchor_word, has_cache_fields, bad_count, rejection
+        long_tokens, triggered_word, anchor_word, has_cache_fields, uncached_tokens, audio_read_tokens, bad_count,
+        rejection
     ),
     -- These prefixes are unique across a provider's customers; any other id may be a caller's own counter.
     coalesce(is_provider_id or regexp_matches(request_id, '^(msg_|resp_|chatcmpl-)'), false) as is_provider_id,

@@ -61,7 +61,7 @@ case
     else list_transform([filled(text)], lambda cell: case
         when
             length(cell) > 200
-            or regexp_matches(cell, '^([/~{\[\\]|[A-Za-z]:[\\/])|[\x00-\x1f\x7f]|@[\w-]+\.[A-Za-z]|://|(\s+\S+){6}')
+            or regexp_matches(cell, '^([/{\[\\]|~/|[A-Za-z]:[\\/])|[\x00-\x1f\x7f]|@[\w-]+\.[A-Za-z]|://|(\s+\S+){6}')
             then keyed_hash(cell)
         else cell
     end)[1]
@@ -158,3 +158,27 @@ case
     when length(name) <= 40 and regexp_full_match(name, '[A-Za-z_][A-Za-z_]*( [A-Za-z]+){0,2}\d?') then name
     else '(a name that may be data)'
 end;
+
+-- Two ways to know a pruned record again without keeping any of it: by the provider's id, and by its place.
+-- An estimate and its actual have different prints, so that pruning the first does not keep the second out.
+create or replace temp macro keyed_print(record, text) as
+md5_number_lower(getvariable('hash_key') || (coalesce(record.input_tokens, record.output_tokens) is null) || text);
+
+create or replace temp macro id_print(record) as
+case
+    when record.is_provider_id
+        then keyed_print(record, record.request_id || chr(31) || record.retry_count || chr(31) || record.pass_number)
+end;
+
+create or replace temp macro place_print(record) as
+keyed_print(record, concat_ws(
+    chr(31), record.logged_at, coalesce(record.workload, ''), record.call_kind, record.retry_count, record.pass_number,
+    case
+        when record.conversation_ref is not null and record.turn_number is not null
+            then concat_ws(chr(31), record.conversation_ref, coalesce(record.stream, 'main'), record.turn_number)
+        else coalesce(record.request_id, concat_ws(
+            chr(31), record.conversation_ref, record.model, record.input_tokens, record.output_tokens,
+            record.input_tokens_estimated
+        ))
+    end
+));

@@ -10,16 +10,9 @@ quantities as (
     select
         call_id,
         card_id,
-        unnest([
-            'input', 'cache_read', 'cache_write', 'cache_write_long', 'output', 'reasoning', 'tool', 'web_search',
-            'request'
-        ]) as token_class,
-        unnest([
-            uncached_tokens, cache_read_tokens, cache_write_tokens, cache_write_long_tokens,
-            output_tokens - coalesce(reasoning_tokens, 0), reasoning_tokens, tool_tokens, web_searches,
-            cast(has_actual and pass_number = 0 as bigint)
-        ]) as quantity,
-        unnest(range(9)) as place
+        unnest(token_classes()) as token_class,
+        unnest(call_quantities(chosen)) as quantity,
+        generate_subscripts(token_classes(), 1) as place
     from chosen
 ),
 
@@ -34,7 +27,7 @@ sums as (
     from quantities
     left join card_rates
         on quantities.card_id = card_rates.card_id and quantities.token_class = card_rates.token_class
-    where quantities.quantity > 0 and (card_rates.rate is not null or quantities.token_class not in ('tool', 'request'))
+    where is_billable(quantities.token_class, quantities.quantity, card_rates.rate)
     group by quantities.call_id
 ),
 

@@ -23,14 +23,13 @@ create table files (
     unloaded_by varchar,  -- The key of the path given to `unload`.
     workload varchar,
     provider varchar,
-    region varchar
+    region varchar,
+    is_billed_per_token boolean not null  -- False for a subscription or prepaid capacity.
 );
-
-create sequence fact_ids;
 
 -- Every file's own copy of every record. Copies are merged by the models, so a file can be taken out again.
 create table facts (
-    fact_id bigint not null default nextval('fact_ids'),
+    fact_id bigint not null,
     file_id integer not null,
     file_version integer not null,
     line bigint not null,
@@ -66,7 +65,11 @@ create table facts (
     output_tokens bigint,
     reasoning_tokens bigint,
     tool_tokens bigint,
+    audio_input_tokens bigint,  -- Of the prompt, cached or not. Null and filled together with cached_audio_tokens.
+    cached_audio_tokens bigint,
+    audio_output_tokens bigint,
     web_searches bigint,
+    file_searches bigint,
     input_tokens_estimated bigint,
     fixed_tokens_estimated bigint,
     new_tokens_estimated bigint,

@@ -70,6 +70,10 @@ def warnings(result: LoadResult) -> list[str]:
         (result.dropped_fields, "fields that are not listed were dropped: {}"),
     ):
         found += [message.format(_some(names))] if names else []
+    if result.already_pruned:
+        found.append(f"{counted(result.already_pruned, 'record')} of pruned calls were read again, and left out")
+    if result.late_records:
+        found.append(f"{counted(result.late_records, 'new record')} dated in a pruned period now add to its figures")
     return found + (_pricing_warnings(result.totals) if result.totals else [])
 
 

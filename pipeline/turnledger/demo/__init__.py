@@ -4,6 +4,7 @@ from pathlib import Path
 
 from turnledger.demo.traffic import generate_traffic
 from turnledger.errors import TurnledgerError
+from turnledger.files import write_atomically
 from turnledger.ledger import LEDGER_FILE, Progress, open_ledger, read_info, write_info
 from turnledger.resources import PACKAGE_DIR, read_sql
 from turnledger.settings import SETTINGS_FILE, Settings
@@ -44,6 +45,4 @@ def _is_free_for_demo(project_dir: Path, progress: Progress) -> bool:
 
 def _write_if_missing(path: Path, content: bytes) -> None:
     if not path.exists():
-        unfinished = path.with_name(f".{path.name}.part")
-        unfinished.write_bytes(content)
-        unfinished.replace(path)
+        write_atomically(path, content)

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from turnledger.errors import TurnledgerError
+from turnledger.files import TEMP_SUFFIX
 from turnledger.settings import Settings, Source
 
 TOOL_FOLDERS = {".git", ".venv", "__pycache__", "node_modules"}
@@ -80,7 +81,8 @@ def _walk(
     folder: Path, parts: tuple[str, ...], project_dir: Path, above: frozenset[Path] = frozenset()
 ) -> Iterator[tuple[Path, tuple[str, ...]]]:
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name in TOOL_FOLDERS or (folder == project_dir and PROJECT_ENTRIES.fullmatch(entry.name)):
+        is_ours = entry.name.endswith(TEMP_SUFFIX) or (folder == project_dir and PROJECT_ENTRIES.fullmatch(entry.name))
+        if is_ours or entry.name in TOOL_FOLDERS:
             continue
         path = Path(entry.path).resolve() if entry.is_symlink() else Path(entry.path)
         if entry.is_dir() and path != folder and path not in above:

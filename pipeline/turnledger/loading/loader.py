@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from turnledger.errors import TurnledgerError
 from turnledger.ledger import Connection, Progress, note_state_changed, read_info, set_variable
 from turnledger.loading.discovery import FoundFile, PathKeys
+from turnledger.loading.formats import RECORD_TABLES
 from turnledger.loading.manifest import FileEntry, delete_for_files, file_ids, read_manifest, write_entries
 from turnledger.loading.streams import RawFile, UnreadableError
 from turnledger.models import Runner
@@ -63,8 +64,8 @@ class Loader:
             write_entries(self._connection, changed_entries())
             self._read(plan, result)
         write_entries(self._connection, changed_entries())
-        overrides = [(e.workload, e.provider, e.region) for e in self._manifest.values()][: len(before)]
-        if plan.reads or overrides != [(e.workload, e.provider, e.region) for e in before.values()]:
+        overrides = [e.overrides for e in self._manifest.values()][: len(before)]
+        if plan.reads or overrides != [e.overrides for e in before.values()]:
             note_state_changed(self._connection)
         result.unfinished_files = self._column("select file from files semi join rejected_records as waiting "
             "on files.file_id = waiting.file_id and waiting.is_unfinished order by file")  # fmt: skip
@@ -80,7 +81,7 @@ class Loader:
             self._manifest[key] = FileEntry(len(self._manifest) + 1, key, folder_keys, file="")
         entry, source = self._manifest[key], found.source
         entry.file = entry.file or self._keys.shown_name(found.parts)
-        entry.workload = source.workload
+        entry.workload, entry.is_billed_per_token = source.workload, source.billing == "per-token"
         entry.provider = source.provider and source.provider.lower()
         entry.region = source.region and source.region.lower()
         return entry
@@ -133,10 +134,13 @@ class Loader:
         from turnledger.loading.reading import read_files
 
         connection = self._connection
-        this_version = "file_version = (select files.file_version from files where files.file_id = facts.file_id)"
         delete_for_files(connection, "unloaded_records", plan.restored)
-        delete_for_files(connection, "facts", plan.resumed, f"is_provisional and {this_version}")
-        delete_for_files(connection, "facts", plan.replaced, this_version)
+        for table in RECORD_TABLES:
+            this_version = (
+                f"file_version = (select files.file_version from files where files.file_id = {table}.file_id)"
+            )
+            delete_for_files(connection, table, plan.resumed, f"is_provisional and {this_version}")
+            delete_for_files(connection, table, plan.replaced, this_version)
         delete_for_files(connection, "rejected_records", plan.resumed, "is_provisional")
         delete_for_files(connection, "rejected_records", plan.replaced + plan.rewritten)
 
@@ -172,10 +176,10 @@ class Loader:
             for entry in named_entries:
                 entry.unloaded_by = key
                 entries.append(entry)
-        [(records,)] = self._connection.execute(
-            "select count(*) from facts where file_id in (select unnest(?))", [file_ids(entries)]
-        ).fetchall()
-        self._run_on_files("unload", "unloaded_files", entries)
+        self._run_on_files("remember_unloaded", "unloaded_files", entries)
+        records = sum(delete_for_files(self._connection, table, entries) for table in RECORD_TABLES)
+        for table in ("rejected_records", "dropped_fields"):
+            delete_for_files(self._connection, table, entries)
         write_entries(self._connection, entries)
         note_state_changed(self._connection)
         return UnloadResult(sorted(entry.file for entry in entries), records)

@@ -24,6 +24,11 @@ class FileEntry:
     workload: str | None = None
     provider: str | None = None
     region: str | None = None
+    is_billed_per_token: bool = True
+
+    @property
+    def overrides(self) -> tuple[object, ...]:
+        return self.workload, self.provider, self.region, self.is_billed_per_token
 
 
 def read_manifest(connection: Connection) -> dict[str, FileEntry]:
@@ -36,11 +41,10 @@ def write_entries(connection: Connection, entries: list[FileEntry]) -> None:
         insert_rows(connection, "files", map(vars, entries))
 
 
-def delete_for_files(connection: Connection, table: str, entries: list[FileEntry], condition: str = "true") -> None:
-    if entries:
-        connection.execute(
-            f"delete from {table} where file_id in (select unnest(?)) and {condition}", [file_ids(entries)]
-        )
+def delete_for_files(connection: Connection, table: str, entries: list[FileEntry], condition: str = "true") -> int:
+    """Returns how many rows went."""
+    sql = f"delete from {table} where file_id in (select unnest(?)) and {condition}"
+    return int(connection.execute(sql, [file_ids(entries)]).fetchall()[0][0]) if entries else 0
 
 
 def file_ids(entries: list[FileEntry]) -> list[int]:

@@ -13,10 +13,12 @@ from turnledger.errors import TurnledgerError
 from turnledger.ledger import Connection, Progress, fetch_dicts, read_info, set_variable
 from turnledger.loading import json_records
 from turnledger.loading.batches import Feed, integers
-from turnledger.loading.formats import EVENT_FIELDS, FORMATS, squashed
+from turnledger.loading.formats import FORMATS
+from turnledger.loading.formats.base import Destination, squashed
+from turnledger.loading.formats.events import EVENT_FIELDS, FACTS
 from turnledger.loading.json_records import JsonDocument, JsonLines
 from turnledger.loading.manifest import FileEntry
-from turnledger.loading.recognise import Recognised, event_columns
+from turnledger.loading.recognise import Recognised
 from turnledger.loading.streams import CUT_SHORT
 from turnledger.resources import read_sql
 from turnledger.results import LoadResult
@@ -24,16 +26,12 @@ from turnledger.settings import Settings
 
 SLICE_ROWS = 1_000_000
 CLOCK_SKEW = timedelta(minutes=10)
-# What a reader may give beside the cost-event fields. Whatever it leaves out is null.
-RECORD_COLUMNS = dict.fromkeys(EVENT_FIELDS, "varchar") | {
+# What any reader may add to its destination's columns.
+READER_COLUMNS = {
     "day_first": "boolean",
     "dropped_names": "varchar[]",
     "is_unfinished": "boolean",
     "problem_field": "varchar",
-    "is_provider_id": "boolean",
-    "is_marker": "boolean",
-    "pass_number": "integer",
-    "pass_count": "integer",
 }
 
 Reads = list[tuple[FileEntry, Recognised]]
@@ -42,9 +40,11 @@ Reads = list[tuple[FileEntry, Recognised]]
 def read_files(
     connection: Connection, reads: Reads, settings: Settings, progress: Progress, result: LoadResult
 ) -> None:
-    latest = datetime.now(UTC) + CLOCK_SKEW
+    info, latest = read_info(connection), datetime.now(UTC) + CLOCK_SKEW
     for name, value in {
-        "hash_key": read_info(connection)["hash_key"],
+        "hash_key": info["hash_key"],
+        "pruned_before": datetime.fromisoformat(info.get("pruned_before", "0001-01-01")),
+        "cut_short": CUT_SHORT,
         "event_fields": list(EVENT_FIELDS),
         "squashed_fields": [squashed(name) for name in EVENT_FIELDS],
         "latest_utc": latest.replace(tzinfo=None),
@@ -61,13 +61,19 @@ def read_files(
         log_format = FORMATS[name]
         for macros in log_format.macros:
             connection.execute(read_sql(f"loading/{macros}"))
-        set_variable(connection, "structure", json.dumps(log_format.structure))
-        schema = json_records.SCHEMA if is_json else event_columns().schema
-        feed = Feed(
-            schema.append(pa.field("file_id", pa.int64())), _batches(group, settings, progress, result), SLICE_ROWS
-        )
-        reader = read_sql(f"sources/{log_format.json_reader if is_json else 'events_table'}")
-        _drain(connection, "json_records" if is_json else "table_records", feed, reader, result)
+        if is_json and log_format.json:
+            set_variable(connection, "structure", json.dumps(log_format.json.structure))
+            feed_name, schema, reader = "json_records", json_records.SCHEMA, log_format.json.sql
+        else:
+            from turnledger.loading.tables import schema_of
+
+            assert log_format.table, "a table is recognised by its reader's columns"
+            feed_name, schema, reader = "table_records", schema_of(log_format.table.columns), log_format.table.sql
+        batches = _batches(group, settings, progress, result)
+        feed = Feed(schema.append(pa.field("file_id", pa.int64())), batches, SLICE_ROWS)
+        connection.register(feed_name, feed)
+        _drain(connection, feed, read_sql(f"sources/{reader}"), log_format.destination, result)
+        connection.unregister(feed_name)
         if not is_json:
             _note_table_leftovers(connection, group, result)
 
@@ -91,14 +97,14 @@ def _batches(reads: Reads, settings: Settings, progress: Progress, result: LoadR
             entry.resume_at_byte = entry.resume_at_line = None
 
 
-def _drain(connection: Connection, feed_name: str, feed: Feed, reader: str, result: LoadResult) -> None:
-    connection.register(feed_name, feed)
+def _drain(connection: Connection, feed: Feed, reader: str, destination: Destination, result: LoadResult) -> None:
     given = connection.sql(reader).columns
-    blanks = "".join(f", null::{kind} as {name}" for name, kind in RECORD_COLUMNS.items() if name not in given)
+    wanted, check = READER_COLUMNS | destination.record_columns, read_sql(f"loading/{destination.check}")
+    blanks = "".join(f", null::{kind} as {name}" for name, kind in wanted.items() if name not in given)
     connection.execute(f"create or replace temp view records as select *{blanks} from (\n{reader})")
     while not feed.is_exhausted:
         try:
-            connection.execute(f"create or replace temp table checked_records as\n{read_sql('loading/check_records')}")
+            connection.execute(f"create or replace temp table checked_records as\n{check}")
         except (duckdb.DataError, duckdb.InvalidInputException) as error:
             # DuckDB's own message would quote the record.
             raise TurnledgerError(
@@ -107,19 +113,16 @@ def _drain(connection: Connection, feed_name: str, feed: Feed, reader: str, resu
             ) from None
         if feed.error:
             raise feed.error
-        connection.execute(read_sql("loading/store_records"))
-        [(stored, rejected, cut_short)] = connection.execute(
-            "select count(*) - count(reject_reason), count(reject_reason), count(*) filter (prefix(reject_reason, ?)) "
-            "from checked_records where not is_unfinished",
-            [CUT_SHORT],
-        ).fetchall()
-        result.cut_short_files += cut_short
-        result.records += stored
-        result.rejected += rejected
-        if rejected and not result.first_rejects:
+        if destination is FACTS and connection.execute("select 1 from pruned_prints limit 1").fetchall():
+            result.already_pruned += connection.execute(read_sql("loading/leave_out_pruned")).fetchall()[0][0]
+            result.late_records += connection.execute(read_sql("queries/late_records")).fetchall()[0][0]
+        connection.execute(read_sql(f"loading/store_{destination.table}") + read_sql("loading/store_rejects"))
+        [counts] = fetch_dicts(connection, read_sql("queries/slice_counts"))
+        for name, count in counts.items():
+            setattr(result, name, getattr(result, name) + count)
+        if counts["rejected"] and not result.first_rejects:
             result.first_rejects = fetch_dicts(connection, read_sql("queries/first_rejects"))
     connection.execute("drop table checked_records; drop view records")
-    connection.unregister(feed_name)
 
 
 def _note_table_leftovers(connection: Connection, reads: Reads, result: LoadResult) -> None:

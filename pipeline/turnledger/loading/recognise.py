@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from turnledger.loading.formats import EVENT_FIELDS, FORMATS, Format, are_event_names
+from turnledger.loading.formats import FORMATS
+from turnledger.loading.formats.base import Format
 from turnledger.loading.json_records import JsonDocument, JsonLines
 from turnledger.loading.streams import HEAD_BYTES, RawFile
 
 if TYPE_CHECKING:
-    from turnledger.loading.tables import Columns, Table
+    from turnledger.loading.tables import Table
 
 SAMPLE_RECORDS = 1000
 UNFINISHED_JSON = re.compile(r"\s*\{[^\n]*[^}\s]\s?|\s*\{")
@@ -25,12 +26,6 @@ OPENS_WRAPPER = re.compile(r"\s*\{[^{]*\[\s*\{")
 class Recognised:
     log_format: Format
     records: "JsonLines | JsonDocument | Table"
-
-
-def event_columns() -> "Columns":
-    from turnledger.loading.tables import Columns
-
-    return Columns(EVENT_FIELDS, are_event_names, time="event_time")
 
 
 def has_no_records(file: RawFile) -> bool:
@@ -47,14 +42,15 @@ def recognise(file: RawFile, stated_format: str | None) -> Recognised | None:
     for depth in layouts:
         for record in islice(_sample(_records(file, depth)), SAMPLE_RECORDS):
             for log_format in formats:
-                if log_format.recognises(record):
+                if log_format.json and log_format.json.recognises(record):
                     return Recognised(log_format, _records(file, depth))
-    if FORMATS["events"] in formats and not re.match(r"\s*(\{|\[\s*\{)", head):
+    if not re.match(r"\s*(\{|\[\s*\{)", head):
         from turnledger.loading.tables import find_table
 
-        if table := find_table(file, event_columns()):
-            return Recognised(FORMATS["events"], table)
-    if stated_format and layouts:
+        for log_format in formats:
+            if log_format.table and (table := find_table(file, log_format.table.columns)):
+                return Recognised(log_format, table)
+    if stated_format and formats[0].json and layouts:
         return Recognised(formats[0], _records(file, layouts[0]))
     if file.is_gzipped and len(file.head()) < HEAD_BYTES:
         list(file.blocks())  # Raises if the head is short because the data is damaged.

@@ -6,7 +6,6 @@ import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -15,7 +14,7 @@ import pyarrow.compute as pc
 
 from turnledger.loading.batches import PLACE_FIELDS, Numbers, make_batch, problem_batch
 from turnledger.loading.delimited import Cells, read_cells
-from turnledger.loading.formats import squashed
+from turnledger.loading.formats.base import Columns, squashed
 from turnledger.loading.streams import CUT_SHORT, MAX_UNPACKED_BYTES, RawFile, UnreadableError
 
 HEADER_SEARCH_ROWS = 100
@@ -23,28 +22,19 @@ BATCH_ROWS = 50_000
 SLASHED_DATE = r"^\s*{}[/-]{}[/-]\d\d"
 
 
-@dataclass(frozen=True)
-class Columns:
-    """The columns that a kind of table may have, and how its header is told from a title."""
+def schema_of(columns: Columns) -> pa.Schema:
+    return pa.schema([*PLACE_FIELDS, *((name, pa.string()) for name in columns.names)])
 
-    names: Sequence[str]
-    is_header: Callable[[list[str]], bool]
-    time: str
-    clean: Callable[[str], str] = str
 
-    @cached_property
-    def schema(self) -> pa.Schema:
-        return pa.schema([*PLACE_FIELDS, *((name, pa.string()) for name in self.names)])
-
-    def locate(self, header: Sequence[str]) -> dict[str, int] | None:
-        """The place of each known column, or None if this row is no header."""
-        cleaned = [squashed(self.clean(cell.strip())) for cell in header]
-        if not self.is_header(cleaned):
-            return None
-        for name in self.names:
-            if cleaned.count(squashed(name)) > 1:
-                raise UnreadableError(f"has the column {name} twice; delete or rename one")
-        return {name: cleaned.index(squashed(name)) for name in self.names if squashed(name) in cleaned}
+def _locate(columns: Columns, header: Sequence[str]) -> dict[str, int] | None:
+    """The place of each known column, or None if this row is no header."""
+    cleaned = [squashed(columns.clean(cell.strip())) for cell in header]
+    if not columns.is_header(cleaned):
+        return None
+    for name in columns.names:
+        if cleaned.count(squashed(name)) > 1:
+            raise UnreadableError(f"has the column {name} twice; delete or rename one")
+    return {name: cleaned.index(squashed(name)) for name in columns.names if squashed(name) in cleaned}
 
 
 @dataclass
@@ -63,7 +53,7 @@ class Table:
         ]
 
     def batches(self, day_first: bool | None) -> Iterator[pa.RecordBatch]:
-        schema = self.columns.schema
+        schema = schema_of(self.columns)
         for places, read in self.grids:
             for cells in read():
                 for line, problem in cells.problems:
@@ -115,7 +105,7 @@ def _find_in_text(file: RawFile, table: Table) -> None:
     for line, text in enumerate(rows, start=1):
         for delimiter in ",;\t|":
             header = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
-            if len(header) > 1 and (places := table.columns.locate(header)):
+            if len(header) > 1 and (places := _locate(table.columns, header)):
                 table.add(header, places, lambda: read_cells(file, delimiter, len(header), line))  # noqa: B023
                 return
 
@@ -142,7 +132,7 @@ def _find_in_parquet(file: RawFile, table: Table) -> None:
             header = pq.read_schema(stream).names
     except (pa.ArrowException, OSError):
         raise damaged from None
-    places = table.columns.locate(header) or {}
+    places = _locate(table.columns, header) or {}
     if places:
         table.add(header, places, read)
 
@@ -187,7 +177,7 @@ def _find_in_workbook(file: RawFile, table: Table) -> None:
         for sheet, rows in enumerate(sheets()):
             for row, cells in enumerate(rows[:HEADER_SEARCH_ROWS], start=1):
                 header = list(map(str, cells))
-                if places := table.columns.locate(header):
+                if places := _locate(table.columns, header):
                     table.add(header, places, reader(sheet, row, places))
                     break
             else:

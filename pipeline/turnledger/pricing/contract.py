@@ -16,6 +16,7 @@ from turnledger.errors import TurnledgerError
 from turnledger.ledger import Connection, fetch_dicts, set_variable, write_info
 from turnledger.loading import tables
 from turnledger.loading.batches import Feed
+from turnledger.loading.formats.base import Columns
 from turnledger.loading.streams import RawFile, UnreadableError
 from turnledger.pricing.price_list import list_provider
 from turnledger.pricing.rate_columns import (
@@ -74,7 +75,7 @@ def _read_cells(
     file = RawFile(path, path.stat().st_size)
     if file.size > MAX_BYTES:
         raise TurnledgerError(f"{path.name} is over the limit of {MAX_BYTES >> 20} MB. Keep only the rates in it.")
-    wanted = tables.Columns(COLUMNS, lambda names: "model" in names, "valid_from", without_unit)
+    wanted = Columns(COLUMNS, lambda names: "model" in names, "valid_from", without_unit)
     try:
         table = tables.find_table(file, wanted)
         if table is None and re.search(r"(?m)^\s*[^#\s]", file.text_head()):
@@ -91,7 +92,7 @@ def _read_cells(
     ]
     connection.execute(read_sql("loading/macros"))
     set_variable(connection, "timezone", settings.timezone)
-    connection.register("rate_cells_as_text", Feed(wanted.schema, batches, slice_rows=MAX_BYTES))
+    connection.register("rate_cells_as_text", Feed(tables.schema_of(wanted), batches, slice_rows=MAX_BYTES))
     try:
         return fetch_dicts(connection, read_sql("loading/contract_cells"))
     finally:

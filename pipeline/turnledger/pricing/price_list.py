@@ -24,7 +24,11 @@ PRICE_KEYS = {
     "cache_write_long": ("cache_write_1h_mtok", "cache_write_mtok", "input_mtok"),
     "output": ("output_mtok",),
     "reasoning": ("output_reasoning_mtok", "output_mtok"),
+    "audio_input": ("input_audio_mtok", "input_mtok"),
+    "audio_cache_read": ("cache_audio_read_mtok", "cache_read_mtok", "input_audio_mtok", "input_mtok"),
+    "audio_output": ("output_audio_mtok", "output_mtok"),
     "web_search": ("web_searches_kcount",),
+    "file_search": ("storage_searches_kcount",),
     "request": ("requests_kcount",),
 }
 BEDROCK_ID = re.compile(r"arn:aws|([a-z-]+\.)?(anthropic|amazon|meta|mistral|cohere|ai21|deepseek|openai|qwen)\.")

@@ -46,7 +46,10 @@ def _spend(figures: Figures) -> Finding:
         (totals["cost_assumed_uncached"], "assumes no cache, as no cache fields were logged; the bill may be lower."),
     ):
         if amount:
-            finding.details.append(f"{'All' if amount == cost else money(amount, currency)} of it {caveat}")
+            finding.details.append(f"{'All' if amount == cost else money(amount, currency)} of the total {caveat}")
+    if totals["pruned_calls"]:
+        pruned = counted(totals["pruned_calls"], "call")
+        finding.details.append(f"Totals include {pruned} since pruned, which charts of turns and conversations do not.")
     if left_out := _left_out(figures):
         finding.details.append(f"Left out of spend: {'; '.join(left_out)}.")
     finding.needs_attention = cost is None or bool(figures.rows["unpriced"])
@@ -58,7 +61,7 @@ def _left_out(figures: Figures) -> list[str]:
     left_out = []
     if gaps:
         usage = [counted(totals["unpriced_tokens"], "unpriced token")] if totals["unpriced_tokens"] else []
-        usage += ["unpriced web searches"] if any("web_search" in gap["token_classes"] for gap in gaps) else []
+        usage += ["unpriced searches"] if any(set(wording.FEES) & set(gap["token_classes"]) for gap in gaps) else []
         models = list(dict.fromkeys(gap["model"] for gap in gaps))
         others = ["others"] if len(models) > NAMED or gaps[0]["all_gaps"] > len(gaps) else []
         left_out.append(f"{listed(usage)} of {listed(models[:NAMED] + others)}")
@@ -175,6 +178,8 @@ def _compactions(figures: Figures) -> Finding:
         details += [
             f"{row['workload']} is {money(-row['net_saving'], currency)} behind so far." for row in behind[:NAMED]
         ]
+    if losers and (ahead := [row for row in workloads if (row["net_saving"] or 0) > 0]):
+        details.append(f"{ahead[-1]['workload']} saved {money(ahead[-1]['net_saving'], currency)}.")
     if total["pending"]:
         details.append(f"{total['pending']:,} may still pay back, in conversations active in the last day.")
     if total["unvalued"]:

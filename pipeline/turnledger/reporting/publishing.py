@@ -1,12 +1,14 @@
 """Keeps the out folder in step with the ledger, rendering only what has changed."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
 from turnledger.errors import TurnledgerError
 from turnledger.files import write_atomically, writing_folder
-from turnledger.ledger import Connection, Progress
+from turnledger.ledger import Connection, Progress, set_variable
 from turnledger.reporting.figures import Figures, read_ledger_figures, read_months, read_night
 from turnledger.reporting.palette import Palette
 from turnledger.reporting.rendering import fingerprint, render
@@ -21,7 +23,8 @@ def publish_pages(
     """Returns the pages written, and the latest month's review whether or not it is among them."""
     progress("Reading the figures for the pages")
     ledger, palette = read_ledger_figures(connection, settings), Palette()
-    months = read_months(connection, ledger, palette)
+    with _no_earlier_than_the_data(connection):
+        months = read_months(connection, ledger, palette)
     pages = [(_review_path(out_dir, month), "review.html", figures) for month, figures in months.items()]
     if months:
         night = read_night(connection, ledger, palette)
@@ -55,6 +58,17 @@ def publish_review(
         _remove_pages_without_data(connection, out_dir, months)
         _write_index(out_dir, ledger, months)
     return path
+
+
+@contextmanager
+def _no_earlier_than_the_data(connection: Connection) -> Iterator[None]:
+    """A backfill writes the page of its own night; it must not set the monthly reviews back."""
+    [(given, latest)] = connection.execute(
+        "select getvariable('as_of'), cast(greatest(as_of, data_ends_at) as varchar) from clock"
+    ).fetchall()
+    set_variable(connection, "as_of", latest)
+    yield
+    set_variable(connection, "as_of", given)
 
 
 def _review_path(out_dir: Path, month: str) -> Path:

@@ -22,7 +22,7 @@ MISS_CAUSES = {
     "compaction": "compaction",
     "prefix_changed": "a changed prefix",
 }
-FEES = ("web_search", "request")
+FEES = ("web_search", "file_search", "request")
 # Spelt out, since strftime's names follow the host program's locale.
 MONTHS = (
     "January", "February", "March", "April", "May", "June",

@@ -6,11 +6,11 @@ select
     workload,
     model,
     cache_miss_cause as cause,
-    count(*) as calls,
+    cast(sum(calls) as bigint) as calls,
     cast(sum(cache_miss_tokens) as bigint) as missed_tokens,
     sum(cache_miss_cost) as cost,
-    count(*) filter (where cache_miss_cost is null) as unpriced_calls,
+    cast(sum(unpriced_misses) as bigint) as unpriced_calls,
     'inferred' as basis
-from turn_allocations
+from daily_history
 where cache_miss_cause is not null
 group by day, workload, model, cache_miss_cause

@@ -32,3 +32,13 @@ select
     month,
     cast(rpad(left(digits, 2), cast(length(digits) as integer), '0') as bigint) as fixed_tokens
 from fifth_percentile
+anti join pruned_fixed using (workload, model, month)
+
+union all
+
+select
+    workload,
+    model,
+    month,
+    fixed_tokens
+from pruned_fixed

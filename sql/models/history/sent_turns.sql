@@ -21,6 +21,8 @@ select
     cache_read_tokens,
     cache_write_tokens,
     cache_write_long_tokens,
+    audio_input_tokens,
+    cached_audio_tokens,
     output_tokens,
     input_tokens_estimated,
     fixed_tokens_estimated,

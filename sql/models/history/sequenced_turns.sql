@@ -21,6 +21,8 @@ with joined as (
         sent_turns.cache_read_tokens,
         sent_turns.cache_write_tokens,
         sent_turns.cache_write_long_tokens,
+        sent_turns.audio_input_tokens,
+        sent_turns.cached_audio_tokens,
         sent_turns.output_tokens,
         sent_turns.input_tokens_estimated,
         sent_turns.fixed_tokens_estimated,

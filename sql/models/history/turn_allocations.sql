@@ -88,14 +88,20 @@ bounded as (
             coalesce(split.previous_cached_tokens, 0),
             split.fixed_tokens + split.history_tokens + split.unattributed_tokens
         )) as miss_end,
-        coalesce(split.cache_read_tokens, 0) as reads,
-        coalesce(split.cache_read_tokens + split.cache_write_long_tokens, 0) as longs,
-        split.input_tokens - split.uncached_tokens as writes,
         -- An unpriced class adds nothing to a cost; an unpriced call has none to split.
-        case when split.cost is not null then coalesce(rate_cards.cache_read_rate, 0) end as r_read,
-        coalesce(rate_cards.cache_write_long_rate, 0) as r_long,
-        coalesce(rate_cards.cache_write_rate, 0) as r_write,
-        case when split.cost is not null then coalesce(rate_cards.input_rate, 0) end as r_input,
+        {
+            'text_read_end': coalesce(split.cache_read_tokens - coalesce(split.cached_audio_tokens, 0), 0),
+            'read_end': coalesce(split.cache_read_tokens, 0),
+            'long_end': coalesce(split.cache_read_tokens + split.cache_write_long_tokens, 0),
+            'write_end': split.input_tokens - split.uncached_tokens,
+            'text_end': split.input_tokens - coalesce(split.audio_input_tokens - split.cached_audio_tokens, 0),
+            'read_rate': case when split.cost is not null then coalesce(rate_cards.cache_read_rate, 0) end,
+            'audio_read_rate': coalesce(rate_cards.audio_cache_read_rate, 0),
+            'long_rate': coalesce(rate_cards.cache_write_long_rate, 0),
+            'write_rate': coalesce(rate_cards.cache_write_rate, 0),
+            'input_rate': case when split.cost is not null then coalesce(rate_cards.input_rate, 0) end,
+            'audio_rate': coalesce(rate_cards.audio_input_rate, 0)
+        } as prompt,
         rate_cards.cache_read_rate
     from split
     inner join rate_cards on split.card_id = rate_cards.card_id
@@ -104,28 +110,27 @@ bounded as (
 costed as (
     select
         *,
-        prefix_cost(fixed_tokens, reads, longs, writes, r_read, r_long, r_write, r_input) as cost_to_history,
-        prefix_cost(fixed_tokens + history_tokens, reads, longs, writes, r_read, r_long, r_write, r_input)
-            as cost_to_unattributed,
+        prefix_cost(fixed_tokens, prompt) as cost_to_history,
+        prefix_cost(fixed_tokens + history_tokens, prompt) as cost_to_unattributed,
         case
             when unattributed_tokens > 0
-                then prefix_cost(new_start, reads, longs, writes, r_read, r_long, r_write, r_input)
+                then prefix_cost(new_start, prompt)
         end as cost_past_unattributed,
-        prefix_cost(input_tokens, reads, longs, writes, r_read, r_long, r_write, r_input) as cost_to_end,
+        prefix_cost(input_tokens, prompt) as cost_to_end,
         case
             when scaled_attachment_tokens is not null
-                then prefix_cost(attachment_start, reads, longs, writes, r_read, r_long, r_write, r_input)
+                then prefix_cost(attachment_start, prompt)
         end as cost_to_attachments,
         case
             when coalesce(scaled_attachment_tokens, scaled_tool_result_tokens) is not null
-                then prefix_cost(tool_start, reads, longs, writes, r_read, r_long, r_write, r_input)
+                then prefix_cost(tool_start, prompt)
         end as cost_to_tool_results,
         case
             when miss_end = cache_read_tokens then 0
             when cache_read_tokens is not null and unpriced_tokens = 0
                 then
-                    prefix_cost(miss_end, reads, longs, writes, r_read, r_long, r_write, r_input)
-                    - miss_end * cache_read_rate
+                    prefix_cost(miss_end, prompt) - prefix_cost(cache_read_tokens, prompt)
+                    - (miss_end - cache_read_tokens) * cache_read_rate
         end as cache_miss_cost
     from bounded
 )

@@ -10,6 +10,7 @@ select
     stream,
     stream_id,
     turn_number,
+    compaction_threshold_tokens,
     input_tokens_estimated as tokens_before,
     post_compaction_tokens_estimated as tokens_after
 from placed_calls

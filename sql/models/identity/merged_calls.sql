@@ -12,7 +12,8 @@ with merged as (
         output_tokens, reasoning_tokens, tool_tokens, web_searches, input_tokens_estimated, fixed_tokens_estimated,
         new_tokens_estimated, attachment_tokens_estimated, tool_result_tokens_estimated,
         post_compaction_tokens_estimated, compaction_threshold_tokens, compaction_triggered, actual_basis,
-        quality_anchor_status, result, error_class, latency_ms
+        quality_anchor_status, result, error_class, latency_ms, audio_input_tokens, cached_audio_tokens,
+        audio_output_tokens, file_searches, is_billed_per_token
     from sourced_facts
     inner join fact_calls using (fact_id)
     anti join merged_copies using (call_id)
@@ -28,7 +29,8 @@ with merged as (
         output_tokens, reasoning_tokens, tool_tokens, web_searches, input_tokens_estimated, fixed_tokens_estimated,
         new_tokens_estimated, attachment_tokens_estimated, tool_result_tokens_estimated,
         post_compaction_tokens_estimated, compaction_threshold_tokens, compaction_triggered, actual_basis,
-        quality_anchor_status, result, error_class, latency_ms
+        quality_anchor_status, result, error_class, latency_ms, audio_input_tokens, cached_audio_tokens,
+        audio_output_tokens, file_searches, is_billed_per_token
     from merged_copies
 )
 

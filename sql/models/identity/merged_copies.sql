@@ -36,15 +36,19 @@ with chosen as (
             'has_input': input_tokens is not null,
             'has_cache_fields': cache_read_tokens is not null,
             'has_lifetimes': coalesce(cache_write_long_tokens > 0, false),
+            'has_audio': coalesce(audio_input_tokens > 0, false),
             'output_tokens': coalesce(output_tokens, -1),
             'input_tokens': input_tokens,
             'cache_read_tokens': cache_read_tokens,
             'cache_write_long_tokens': cache_write_long_tokens,
-            'cache_write_tokens': cache_write_tokens
+            'cache_write_tokens': cache_write_tokens,
+            'audio_input_tokens': audio_input_tokens,
+            'cached_audio_tokens': cached_audio_tokens
         }) filter (where has_actual) as prompt,
         max({
             'pass_count': pass_count,
             'output_tokens': output_tokens,
+            'audio_output_tokens': coalesce(audio_output_tokens, -1),
             'reasoning_tokens': coalesce(reasoning_tokens, -1)
         }) filter (where output_tokens is not null) as reply,
         -- An estimate's tier was only asked for.
@@ -71,7 +75,10 @@ select
     chosen.prompt.cache_read_tokens,
     chosen.prompt.cache_write_tokens,
     chosen.prompt.cache_write_long_tokens,
+    chosen.prompt.audio_input_tokens,
+    chosen.prompt.cached_audio_tokens,
     chosen.reply.output_tokens,
+    nullif(chosen.reply.audio_output_tokens, -1) as audio_output_tokens,
     nullif(chosen.reply.reasoning_tokens, -1) as reasoning_tokens
 from chosen
 inner join merged_labels on chosen.call_id = merged_labels.call_id

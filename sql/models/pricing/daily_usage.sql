@@ -1,5 +1,5 @@
 -- Each day's usage and cost by class, with the rate and where it came from. Rates are null where there is none.
--- grain: day, workload, team, call_kind, card_id, token_class
+-- grain: day, workload, team, call_kind, is_billed_per_token, card_id, token_class
 
 with totals as (
     select
@@ -7,46 +7,62 @@ with totals as (
         workload,
         team,
         call_kind,
+        is_billed_per_token,
         card_id,
-        sum(uncached_tokens) as input,
-        sum(cache_read_tokens) as cache_read,
-        sum(cache_write_tokens) as cache_write,
-        sum(cache_write_long_tokens) as cache_write_long,
-        sum(output_tokens - coalesce(reasoning_tokens, 0)) as output,
-        sum(reasoning_tokens) as reasoning,
-        sum(tool_tokens) as tool,
-        sum(web_searches) as web_search,
-        count(*) filter (where pass_number = 0) as request
+        sum(uncached_tokens) as uncached_tokens,
+        sum(cache_read_tokens) as cache_read_tokens,
+        sum(cache_write_tokens) as cache_write_tokens,
+        sum(cache_write_long_tokens) as cache_write_long_tokens,
+        sum(audio_input_tokens) as audio_input_tokens,
+        sum(cached_audio_tokens) as cached_audio_tokens,
+        sum(output_tokens) as output_tokens,
+        sum(reasoning_tokens) as reasoning_tokens,
+        sum(audio_output_tokens) as audio_output_tokens,
+        sum(tool_tokens) as tool_tokens,
+        sum(web_searches) as web_searches,
+        sum(file_searches) as file_searches,
+        sum(requests) as requests
     from priced_calls
     where has_actual
-    group by day, workload, team, call_kind, card_id
+    group by day, workload, team, call_kind, is_billed_per_token, card_id
+),
+
+entries as (
+    select
+        day,
+        workload,
+        team,
+        call_kind,
+        is_billed_per_token,
+        card_id,
+        unnest(token_classes()) as token_class,
+        unnest(call_quantities(totals)) as quantity
+    from totals
+    union all
+    select
+        day,
+        workload,
+        team,
+        call_kind,
+        is_billed_per_token,
+        card_id,
+        token_class,
+        quantity
+    from pruned_usage
 ),
 
 by_class as (
     select
-        totals.day,
-        totals.workload,
-        totals.team,
-        totals.call_kind,
-        totals.card_id,
-        classes.token_class,
-        cast(case classes.token_class
-            when 'input' then totals.input
-            when 'cache_read' then totals.cache_read
-            when 'cache_write' then totals.cache_write
-            when 'cache_write_long' then totals.cache_write_long
-            when 'output' then totals.output
-            when 'reasoning' then totals.reasoning
-            when 'tool' then totals.tool
-            when 'web_search' then totals.web_search
-            when 'request' then totals.request
-        end as bigint) as quantity
-    from totals
-    cross join (
-        values
-        ('input'), ('cache_read'), ('cache_write'), ('cache_write_long'), ('output'), ('reasoning'), ('tool'),
-        ('web_search'), ('request')
-    ) as classes (token_class)
+        day,
+        workload,
+        team,
+        call_kind,
+        is_billed_per_token,
+        card_id,
+        token_class,
+        cast(sum(quantity) as bigint) as quantity
+    from entries
+    group by day, workload, team, call_kind, is_billed_per_token, card_id, token_class
 )
 
 select
@@ -54,6 +70,7 @@ select
     by_class.workload,
     by_class.team,
     by_class.call_kind,
+    by_class.is_billed_per_token,
     by_class.card_id,
     rate_cards.provider,
     rate_cards.model,
@@ -69,5 +86,4 @@ select
 from by_class
 inner join rate_cards on by_class.card_id = rate_cards.card_id
 left join card_rates on by_class.card_id = card_rates.card_id and by_class.token_class = card_rates.token_class
--- Tool tokens and requests are free unless a rate says otherwise.
-where by_class.quantity > 0 and (card_rates.rate is not null or by_class.token_class not in ('tool', 'request'))
+where is_billable(by_class.token_class, by_class.quantity, card_rates.rate)

@@ -22,7 +22,7 @@ select
     min(day) as first_day,
     max(day) as last_day,
     list_sort(list(distinct token_class)) as token_classes,
-    cast(coalesce(sum(quantity) filter (where token_class not in ('web_search', 'request')), 0) as bigint) as tokens,
+    cast(coalesce(sum(quantity) filter (where not is_fee(token_class)), 0) as bigint) as tokens,
     sum(cost) as cost,
     has_contract,
     contract_line,

@@ -2,7 +2,7 @@
 -- store: scratch
 
 with logged as (
-    select distinct
+    select
         model as logged_model,
         coalesce(provider, '') as logged_provider,
         coalesce(service_tier, 'standard') as service_tier,
@@ -10,6 +10,14 @@ with logged as (
         epoch_us(event_time) // 86400000000 as utc_day
     from merged_calls
     where call_kind <> 'marker'
+    union
+    select
+        logged_model,
+        logged_provider,
+        service_tier,
+        region,
+        epoch_us(priced_at) // 86400000000 as utc_day
+    from pruned_totals
 )
 
 select

@@ -9,20 +9,19 @@ with rates as (
         max(rate) filter (where token_class = 'cache_read') as cache_read_rate,
         max(rate) filter (where token_class = 'cache_write') as cache_write_rate,
         max(rate) filter (where token_class = 'cache_write_long') as cache_write_long_rate,
+        max(rate) filter (where token_class = 'audio_input') as audio_input_rate,
+        max(rate) filter (where token_class = 'audio_cache_read') as audio_cache_read_rate,
         max(rate) filter (where token_class = 'output') as output_rate,
         max(rate) filter (where token_class = 'reasoning') as reasoning_rate,
+        max(rate) filter (where token_class = 'audio_output') as audio_output_rate,
         max(rate) filter (where token_class = 'tool') as tool_rate,
         max(rate) filter (where token_class = 'web_search') as web_search_rate,
+        max(rate) filter (where token_class = 'file_search') as file_search_rate,
         max(rate) filter (where token_class = 'request') as request_rate,
-        bool_or(source = 'list') filter (where token_class = 'input') as is_input_listed,
-        bool_or(source = 'list') filter (where token_class = 'cache_read') as is_cache_read_listed,
-        bool_or(source = 'list') filter (where token_class = 'cache_write') as is_cache_write_listed,
-        bool_or(source = 'list') filter (where token_class = 'cache_write_long') as is_cache_write_long_listed,
-        bool_or(source = 'list') filter (where token_class = 'output') as is_output_listed,
-        bool_or(source = 'list') filter (where token_class = 'reasoning') as is_reasoning_listed,
-        bool_or(source = 'list') filter (where token_class = 'tool') as is_tool_listed,
-        bool_or(source = 'list') filter (where token_class = 'web_search') as is_web_search_listed,
-        bool_or(source = 'list') filter (where token_class = 'request') as is_request_listed
+        -- Sets of classes, one bit each in the order of token_classes().
+        bit_or(1 << (list_position(token_classes(), token_class) - 1)) filter (where source = 'contract')
+            as contract_classes,
+        bit_or(1 << (list_position(token_classes(), token_class) - 1)) filter (where source = 'list') as list_classes
     from card_rates
     group by card_id
 )

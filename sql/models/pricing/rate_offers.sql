@@ -43,6 +43,10 @@ uplifts as (
             when
                 provider = 'openai' and region in ('us', 'eu')
                 and regexp_matches(list_model, '^gpt-(5\.[4-9]|[6-9])') then 1.1
+            -- Vertex: any endpoint but the global one, for recent Claude models and Gemini 3.5 Flash.
+            when
+                provider = 'google' and region not in ('', 'global')
+                and regexp_matches(list_model, '^claude-[a-z]+-(4-[5-9]|[5-9])|^gemini-3\.5-flash$') then 1.1
             else 1.0
         end as factor
     from keys
@@ -64,7 +68,7 @@ listed as (
         list_rates.token_class,
         cast(
             list_rates.per_million * (100 - coalesce(discounts.percent, 0)) * 0.01
-            * case when list_rates.token_class in ('web_search', 'request') then 1.0 else uplifts.factor end
+            * case when is_fee(list_rates.token_class) then 1.0 else uplifts.factor end
             as decimal(24, 12)
         ) as per_million
     from keys

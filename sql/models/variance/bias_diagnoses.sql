@@ -25,6 +25,20 @@ with breaches as (
     group by all
 ),
 
+-- From the buckets, which outlive pruned calls.
+sizes as (
+    select
+        breaches.spell,
+        cast(sum(variance_buckets.calls) as bigint) as calls,
+        sum(variance_buckets.estimated_tokens) as estimated_tokens,
+        sum(variance_buckets.actual_tokens - variance_buckets.estimated_tokens) as error_tokens,
+        max(variance_buckets.p95_error) as worst_p95_error
+    from breaches
+    inner join variance_buckets using (workload, model, estimator)
+    where variance_buckets.first_day between breaches.onset_day and breaches.last_breach_day
+    group by breaches.spell
+),
+
 smallest_fixed as (
     select
         workload,
@@ -66,9 +80,6 @@ with_history as (
 fits as (
     select
         spell,
-        count(*) as calls,
-        round(sum(error) / sum(estimate), 9) as bias,
-        round(avg(error), 3) as mean_error_tokens,
         quantile_disc(abs(relative_error), 0.95) as p95_error,
         sum(error * error) - power(sum(error), 2) / count(*) as offset_misfit,
         sum(error * error) - power(sum(error * estimate), 2) / sum(estimate * estimate) as proportional_misfit,
@@ -139,12 +150,12 @@ select
     breaches.onset_day,
     breaches.opened_on,
     breaches.resolved_on,
-    fits.calls,
-    fits.bias,
-    fits.p95_error,
-    fits.mean_error_tokens,
+    sizes.calls,
+    round(sizes.error_tokens / sizes.estimated_tokens, 9) as bias,
+    coalesce(fits.p95_error, sizes.worst_p95_error) as p95_error,
+    round(sizes.error_tokens / sizes.calls, 3) as mean_error_tokens,
     case
-        when fits.is_one_size then 'unclear'
+        when fits.is_one_size is not false then 'unclear'
         when fits.doubled_misfit < least(fits.offset_misfit, fits.proportional_misfit) then 'history_twice'
         when fits.offset_misfit < fits.proportional_misfit then 'offset'
         else 'proportional'
@@ -155,5 +166,6 @@ select
         else changes.changed_at_onset
     end as changed_at_onset
 from breaches
-inner join fits on breaches.spell = fits.spell
+inner join sizes on breaches.spell = sizes.spell
+left join fits on breaches.spell = fits.spell
 left join changes on breaches.spell = changes.spell

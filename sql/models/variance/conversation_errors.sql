@@ -14,9 +14,23 @@ with sums as (
         cast(sum(actual_tokens) as bigint) as actual_tokens
     from estimate_errors
     group by all
+),
+
+-- Buckets that lost conversations to pruning stand as they were judged.
+settled as (
+    select
+        workload,
+        model,
+        estimator,
+        max(last_day) as last_day
+    from pruned_buckets
+    group by all
 )
 
 select
-    *,
-    lag(day) over (partition by workload, model, estimator, unit order by day) as previous_day
+    sums.*,
+    lag(sums.day) over (partition by sums.workload, sums.model, sums.estimator, sums.unit order by sums.day)
+        as previous_day
 from sums
+left join settled using (workload, model, estimator)
+where coalesce(sums.day > settled.last_day, true)

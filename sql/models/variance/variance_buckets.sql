@@ -133,3 +133,24 @@ select
         else 'no_breach'
     end as verdict
 from measured
+
+union all
+
+select
+    workload,
+    model,
+    estimator,
+    first_day,
+    last_day,
+    conversations,
+    calls,
+    estimated_tokens,
+    actual_tokens,
+    bias,
+    bias_low,
+    bias_high,
+    p95_error,
+    baseline,
+    tolerance,
+    verdict
+from pruned_buckets

@@ -9,7 +9,7 @@ select
     coalesce(sum(input_tokens) filter (where basis = 'measured'), 0) as measured_tokens,
     coalesce(sum(input_tokens) filter (where fixed_source = 'learned'), 0) as learned_fixed_input_tokens,
     coalesce(sum(history_tokens) filter (where fixed_source = 'unknown'), 0) as history_tokens_with_fixed,
-    sum(input_tokens) filter (where turn_number is not null or basis = 'measured') as placed_tokens,
-    count(conversation_ref) as conversation_turns
-from history_allocations
+    sum(input_tokens) filter (where has_turn_number or basis = 'measured') as placed_tokens,
+    coalesce(sum(calls) filter (where has_conversation), 0) as conversation_turns
+from daily_history
 group by month_end

@@ -6,13 +6,13 @@ with turns as (
         [
             sum(fixed_cost),
             sum(history_cost),
-            sum(new_cost - coalesce(attachment_cost, 0) - coalesce(tool_result_cost, 0)),
+            sum(new_cost) - coalesce(sum(attachment_cost), 0) - coalesce(sum(tool_result_cost), 0),
             sum(attachment_cost),
             sum(tool_result_cost),
             nullif(sum(unattributed_cost), 0),
             sum(output_cost)
         ] as costs
-    from history_allocations
+    from daily_history
     group by month_end
 ),
 

@@ -4,6 +4,7 @@ with spend as (
     select
         last_day(day) as month_end,
         sum(calls) as calls,
+        sum(pruned_calls) as pruned_calls,
         count(distinct workload) as workloads,
         sum(input_tokens) as input_tokens,
         sum(output_tokens) as output_tokens,

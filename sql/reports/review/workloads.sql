@@ -23,10 +23,10 @@ history as (
         sum(turns.input_tokens) as turn_input_tokens,
         sum(turns.history_tokens) as history_tokens,
         sum(turns.unattributed_tokens) as unattributed_tokens,
-        sum(turns.input_tokens) filter (where turns.turn_number is not null or turns.basis = 'measured')
+        sum(turns.input_tokens) filter (where turns.has_turn_number or turns.basis = 'measured')
             as placed_tokens,
         sum(turns.history_cost) as history_cost
-    from history_allocations as turns
+    from daily_history as turns
     inner join ranked_workloads as ranked on last_day(turns.day) = ranked.month_end and turns.workload = ranked.workload
     group by ranked.month_end, ranked.series
 )

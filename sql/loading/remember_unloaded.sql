@@ -1,4 +1,4 @@
--- Takes the facts of `unloaded_files` out, and remembers their fingerprints.
+-- Remembers the fingerprints of the facts in `unloaded_files`, which are about to be taken out.
 
 create or replace temp table leaving_records as
 with per_version as (
@@ -43,12 +43,3 @@ select
 from leaving_records;
 
 drop table leaving_records;
-
-delete from facts
-where file_id in (select unnest(getvariable('unloaded_files')));
-
-delete from rejected_records
-where file_id in (select unnest(getvariable('unloaded_files')));
-
-delete from dropped_fields
-where file_id in (select unnest(getvariable('unloaded_files')));

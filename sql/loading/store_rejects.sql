@@ -1,14 +1,4 @@
--- Files one slice of checked records. A reject keeps its place and reason, never a value.
-
--- noqa: disable=AM04
-insert into facts by name
-select
-    checked_records.* exclude (dropped_names, is_unfinished, reject_field, reject_reason),  -- noqa: RF02
-    files.file_version,
-    files.log_format
-from checked_records
-inner join files on checked_records.file_id = files.file_id
-where checked_records.reject_reason is null;
+-- Files what a slice of checked records leaves out. A reject keeps its place and reason, never a value.
 
 insert into rejected_records
 select

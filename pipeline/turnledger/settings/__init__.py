@@ -4,116 +4,20 @@ import re
 import tomllib
 import zoneinfo
 from decimal import Decimal
-from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator
 
 from turnledger.errors import TurnledgerError, did_you_mean
+from turnledger.settings.operations import Email, Retention, Schedule
+from turnledger.settings.policies import Policy, Variance
+from turnledger.settings.section import Name, Section
+from turnledger.settings.sources import Source
+
+__all__ = ["SETTINGS_FILE", "Email", "Policy", "Schedule", "Section", "Settings", "Source", "read_settings"]
 
 SETTINGS_FILE = "turnledger.toml"
-
-Tokens = Annotated[int, Field(strict=True, ge=0, le=10**10)]
-Name = Annotated[str, Field(min_length=1)]
-
-
-def _check_address(text: str) -> str:
-    mailbox = r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w.-]+"
-    if not re.fullmatch(rf'(?a:{mailbox})|[^<>,;"\x00-\x1f]*<(?a:{mailbox})>', text):
-        raise ValueError('is not one email address. Write it as "a@example.com" or "FinOps <a@example.com>".')
-    return text
-
-
-Address = Annotated[str, AfterValidator(_check_address)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
-
-
-class Source(Section):
-    path: Name
-    format: Name | None = None
-    workload: Name | None = None
-    provider: Name | None = None
-    region: Name | None = None
-
-    @field_validator("format")
-    @classmethod
-    def _is_known(cls, name: str) -> str:
-        from turnledger.loading.formats import FORMATS
-
-        if name not in FORMATS:
-            raise ValueError(f"is not a known format. {did_you_mean(name, FORMATS)}")
-        return name
-
-
-class Policy(Section):
-    workload: Name | None = None
-    model: Name | None = None
-    version: Name | None = None
-    budget_tokens: Tokens | None = None
-    warn_tokens: Tokens | None = None
-    compact_tokens: Tokens | None = None
-    stop_tokens: Tokens | None = None
-    fixed_tokens: Tokens | None = None
-    summary_tokens: Tokens | None = None
-    context_window_tokens: Tokens | None = None
-    anchors: list[Name] = []
-
-    @model_validator(mode="after")
-    def _thresholds_rise(self) -> Self:
-        names = [
-            name
-            for name in ("warn_tokens", "compact_tokens", "stop_tokens", "budget_tokens", "context_window_tokens")
-            if getattr(self, name) is not None
-        ]
-        for lower, higher in pairwise(names):
-            if getattr(self, lower) > getattr(self, higher):
-                raise ValueError(f"has {lower} above {higher}. Lower the first or raise the second.")
-        return self
-
-
-class Baseline(Section):
-    workload: Name | None = None
-    model: Name | None = None
-    estimator: Name | None = None
-    bias: Annotated[float, Field(gt=-1, le=1)]
-
-
-class Variance(Section):
-    tolerance: Annotated[float, Field(gt=0, lt=1)] = 0.05
-    min_conversations: Annotated[int, Field(ge=5)] = 20
-    silent_after_days: Annotated[int, Field(ge=1)] = 2
-    late_actual_days: Annotated[int, Field(ge=0)] = 1
-    baselines: list[Baseline] = []
-
-
-class Email(Section):
-    host: Name = "localhost"
-    port: Annotated[int, Field(ge=1, le=65535)] | None = None
-    security: Literal["starttls", "tls", "none"] | None = None
-    ca_file: Name | None = None
-    username: Name | None = None
-    connection: Name | None = None
-    timeout_seconds: Annotated[float, Field(gt=0)] = 30
-    sender: Address
-    to: list[Address] = []
-    workloads: dict[Name, list[Address]] = {}
-    review_to: list[Address] = []
-    digest_above: Annotated[int, Field(ge=1)] = 3
-
-
-class Schedule(Section):
-    nightly: Name = "0 2 * * *"
-    review_wait_days: Annotated[int, Field(ge=0, le=27)] = 3
-    queue: Name | None = None
-    retry_minutes: Annotated[float, Field(ge=0)] = 5
-
-
-class Retention(Section):
-    days: Annotated[int, Field(strict=True, ge=1)] | None = None
 
 
 class Settings(Section):

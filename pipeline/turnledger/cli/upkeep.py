@@ -1,0 +1,46 @@
+"""The commands that take data out of the ledger: exports and retention."""
+
+import click
+
+from turnledger.cli.app import as_of_option, command, current_project, finish, format_option, progress
+from turnledger.formatting import counted, money
+
+
+@command
+@click.argument("kind", type=click.Choice(["parquet"]))
+@click.option(
+    "--out", metavar="PATH", help="The folder to write. Default: out/parquet, which every run then refreshes."
+)
+@as_of_option
+def export(kind: str, out: str | None, as_of: str | None) -> None:
+    """Write every view as Parquet, for BI tools.
+
+    A tool that holds the ledger itself open blocks the nightly run; one that reads these files does not.
+    """
+    paths = current_project().export(kind, out, as_of=as_of)
+    progress.clear()
+    click.echo("\n".join(map(str, paths)))
+
+
+@command
+@click.option("--conversation", metavar="REF", help="Erase this one conversation, whatever its age.")
+@click.option(
+    "--as-of", metavar="WHEN", help="Count the period back from a date or `now`. Default: the end of the data."
+)
+@click.option("--dry-run", is_flag=True, help="Only say what would be pruned.")
+@format_option
+def prune(conversation: str | None, as_of: str | None, dry_run: bool, style: str) -> None:
+    """Replace old conversations by their daily totals.
+
+    Does nothing unless turnledger.toml sets `days` under [retention]. It cannot be undone, and changes no amount.
+    """
+    project = current_project()
+    result = project.prune(conversation=conversation, as_of=as_of, dry_run=dry_run)
+    what = f"{counted(result.calls, 'call')} in {counted(result.conversations, 'conversation')}"
+    summary = f"{'Would prune' if dry_run else 'Pruned'} {what}"
+    summary += f" that ended before {result.before}." if result.before else "."
+    if result.calls:
+        summary += f" Their cost, {money(result.cost, project.settings.currency)}, stays in the daily totals."
+    if conversation is None and project.settings.retention.days is None:
+        summary = "Nothing was pruned: no period is set. To set one, put `days` under [retention] in turnledger.toml."
+    finish(result, [summary], style)

@@ -1,0 +1,67 @@
+"""What a format's entry in the registry says."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+def squashed(name: str) -> str:
+    """The twin of the SQL macro: names are compared without case, spaces, hyphens or underscores."""
+    return "".join(name.lower().replace("_", "").replace("-", "").split())
+
+
+def text(*names: str) -> dict[str, Any]:
+    """Fields of a JSON structure. They are read as text, so that nothing is coerced on the way."""
+    return dict.fromkeys(names, "varchar")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that a kind of table may have, and how its header is told from a title."""
+
+    names: Sequence[str]
+    is_header: Callable[[list[str]], bool]
+    """Given a row's cells, cleaned and squashed."""
+    time: str
+    clean: Callable[[str], str] = str
+
+
+@dataclass(frozen=True)
+class JsonReader:
+    sql: str
+    """The file in sql/sources that reads `json_records`."""
+    structure: dict[str, Any]
+    """The only parts of a record that it can see."""
+    recognises: Callable[[dict[str, Any]], bool]
+
+
+@dataclass(frozen=True)
+class TableReader:
+    sql: str
+    """The file in sql/sources that reads `table_records`."""
+    columns: Columns
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a kind of record is kept."""
+
+    table: str
+    """It has file_id, file_version, line and is_provisional."""
+    check: str
+    """The file in sql/loading that turns `records` into rows with a reject_field and a reject_reason."""
+    record_columns: dict[str, str]
+    """What a reader may give, with types. Whatever it leaves out is null."""
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    destination: Destination
+    json: JsonReader | None = None
+    table: TableReader | None = None
+    macros: tuple[str, ...] = ()
+    """Files in sql/loading that its readers need."""
+    folders_are_private: bool = False
+    rank: int = 50
+    """Where two formats recognise a record, the lower rank takes it."""

@@ -1,0 +1,49 @@
+"""[[policies]] and [variance]"""
+
+from itertools import pairwise
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from turnledger.settings.section import Name, Section, Tokens
+
+
+class Policy(Section):
+    workload: Name | None = None
+    model: Name | None = None
+    version: Name | None = None
+    budget_tokens: Tokens | None = None
+    warn_tokens: Tokens | None = None
+    compact_tokens: Tokens | None = None
+    stop_tokens: Tokens | None = None
+    fixed_tokens: Tokens | None = None
+    summary_tokens: Tokens | None = None
+    context_window_tokens: Tokens | None = None
+    anchors: list[Name] = []
+
+    @model_validator(mode="after")
+    def _thresholds_rise(self) -> Self:
+        names = [
+            name
+            for name in ("warn_tokens", "compact_tokens", "stop_tokens", "budget_tokens", "context_window_tokens")
+            if getattr(self, name) is not None
+        ]
+        for lower, higher in pairwise(names):
+            if getattr(self, lower) > getattr(self, higher):
+                raise ValueError(f"has {lower} above {higher}. Lower the first or raise the second.")
+        return self
+
+
+class Baseline(Section):
+    workload: Name | None = None
+    model: Name | None = None
+    estimator: Name | None = None
+    bias: Annotated[float, Field(gt=-1, le=1)]
+
+
+class Variance(Section):
+    tolerance: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    min_conversations: Annotated[int, Field(ge=5)] = 20
+    silent_after_days: Annotated[int, Field(ge=1)] = 2
+    late_actual_days: Annotated[int, Field(ge=0)] = 1
+    baselines: list[Baseline] = []

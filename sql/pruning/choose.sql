@@ -1,0 +1,32 @@
+-- The calls and markers to prune: those of one named conversation, or of every one that ended before a day.
+
+create or replace temp table leaving as
+with members as (
+    select
+        call_id,
+        stream_id,
+        workload,
+        conversation_ref,
+        day
+    from priced_calls
+    union all
+    select
+        compaction_markers.call_id,
+        compaction_markers.stream_id,
+        compaction_markers.workload,
+        compaction_markers.conversation_ref,
+        cast(compaction_markers.event_time at time zone settings.timezone as date) as day
+    from compaction_markers
+    cross join settings
+)
+
+select
+    call_id,
+    stream_id,
+    workload,
+    conversation_ref
+from members
+qualify
+    conversation_ref = getvariable('pruned_conversation')
+    or max(day) over (partition by workload, coalesce(conversation_ref, cast(call_id as varchar)))
+    < getvariable('pruned_before')

@@ -1,0 +1,65 @@
+-- Removes the facts of the calls in `leaving`, and every other mention of their conversations.
+
+create or replace temp table leaving_facts as
+select fact_calls.fact_id
+from fact_calls
+inner join leaving on fact_calls.call_id = leaving.call_id;
+
+insert into pruned_prints
+with prints as (
+    select
+        place_print(facts) as by_place,
+        -- An id seen on several turns would match calls that are yet to be made.
+        case
+            when facts.request_id not in (select reused_ids.request_id from reused_ids) then id_print(facts)
+        end as by_id
+    from facts
+    inner join leaving_facts on facts.fact_id = leaving_facts.fact_id
+)
+
+select by_place from prints
+union
+select by_id from prints
+where by_id is not null;
+
+delete from facts
+where facts.fact_id in (select leaving_facts.fact_id from leaving_facts);
+
+create or replace temp table gone_references as
+select conversation_ref from leaving
+where conversation_ref is not null
+union
+select getvariable('pruned_conversation') as conversation_ref
+except
+select conversation_ref from priced_calls
+where call_id not in (select leaving.call_id from leaving);
+
+-- A pruned fork's copies of its parent's calls stay, under the parent's name.
+update facts
+set conversation_ref = priced_calls.conversation_ref
+from fact_calls
+inner join priced_calls on fact_calls.call_id = priced_calls.call_id
+where
+    facts.fact_id = fact_calls.fact_id
+    and facts.conversation_ref in (select gone_references.conversation_ref from gone_references);
+
+delete from facts
+where facts.call_kind = 'marker' and facts.conversation_ref in (
+        select gone_references.conversation_ref from gone_references
+    );
+
+-- A file may be named after its conversation.
+update files
+set file = 'pruned-' || file_id
+where
+    files.file_id in (
+        select names.file_id
+        from (
+            select
+                named.file_id,
+                unnest(string_split_regex(named.file, '[/.]')) as part
+            from files as named
+        ) as names
+        inner join gone_references on names.part = gone_references.conversation_ref
+    )
+    or contains(files.file, getvariable('pruned_conversation')) and length(getvariable('pruned_conversation')) >= 6;
