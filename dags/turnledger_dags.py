@@ -141,7 +141,8 @@ def prune() -> None:
     if settings.retention.days is None:
         raise AirflowSkipException("Nothing was pruned: turnledger.toml sets no [retention] days.")
     with open_project() as project:
-        log.info("%s", project.prune(as_of=this_run().prune_as_of))
+        result = project.prune(as_of=this_run().prune_as_of)
+    log.info("Pruned %s that ended before %s.", counted(result.conversations, "conversation"), result.before)
 
 
 def scheduled(dag_id: str, cron: str, description: str) -> DAG:
