@@ -1,7 +1,7 @@
 -- Small functions that models share. They are stored in the ledger, so a model pastes into a DuckDB shell.
 
 -- An id that depends only on the text it is made from.
-create or replace macro stable_id(key) as cast(md5(key) as uuid);
+create or replace macro stable_id(key) as cast(md5_number(key) as uuid);
 
 -- A short id for an incident, such as bias-3f9a0c12de.
 create or replace macro incident_id(kind, seed) as kind || '-' || left(md5(seed), 10);

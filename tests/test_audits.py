@@ -18,19 +18,16 @@ EVENTS = [
 GRAINS = [model.name for model in runner.models().values() if model.header("grain")]
 FAULTS = {
     "allocations_add_up": [
-        "update turn_allocations set history_cost = history_cost + 0.000000000000000001",
-        "update turn_allocations set new_tokens = new_tokens - 1",
-        "update turn_allocations set fixed_cost = null",
-        "update turn_allocations set fixed_cost = 0, history_cost = 0, unattributed_cost = 0, new_cost = 0, "
-        "output_cost = 0 where model = 'mystery'",
-        "delete from turn_allocations where turn_number = 2",
-        "delete from priced_calls where model = 'mystery'",
+        "update priced_calls set cost = cost + 0.000000000000000001",
+        "update priced_calls set output_cost = null",
+        "update rate_cards set cache_write_rate = 2 * cache_write_rate",
+        "update turn_parts set history_tokens = history_tokens + 10000",
+        "delete from turn_parts where fixed_tokens = 1000",
     ],
     "allocations_stay_in_bounds": [
-        "update turn_allocations set history_tokens = -1",
-        "update turn_allocations set new_cost = -0.01",
-        "update turn_allocations set attachment_tokens = new_tokens + 1",
-        "update turn_allocations set cache_miss_cost = 1",
+        "update turn_parts set history_tokens = -1",
+        "update turn_parts set scaled_attachment_tokens = -1",
+        "update turn_parts set cache_miss_tokens = 100000",
     ],
     "classes_add_up": [
         "update daily_spend set cost = cost + 0.000000000001",

@@ -1,13 +1,14 @@
--- No part is negative, and what is shown as a share of a part fits inside it.
+-- No part of a prompt is negative, and a cache miss fits inside what was sent again.
 -- severity: block
 
 select
     call_id,
-    least(fixed_tokens, history_tokens, unattributed_tokens, new_tokens) as smallest_part_tokens,
-    least(fixed_cost, history_cost, unattributed_cost, new_cost) as smallest_part_cost
-from turn_allocations
+    least(fixed_tokens, history_tokens, unattributed_tokens) as smallest_part_tokens,
+    cache_miss_tokens
+from turn_parts
 where
-    least(fixed_tokens, history_tokens, unattributed_tokens, new_tokens, cache_miss_tokens) < 0
-    or least(fixed_cost, history_cost, unattributed_cost, new_cost) < 0
-    or coalesce(attachment_tokens, 0) + coalesce(tool_result_tokens, 0) > new_tokens
-    or cache_miss_cost > fixed_cost + history_cost + unattributed_cost
+    least(
+        fixed_tokens, history_tokens, unattributed_tokens, cache_miss_tokens, scaled_attachment_tokens,
+        scaled_tool_result_tokens
+    ) < 0
+    or cache_miss_tokens > fixed_tokens + history_tokens + unattributed_tokens

@@ -147,7 +147,8 @@ regexp_replace(
     ltrim(text, chr(65279)), '(?i)(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}', '\1', 'g'
 );
 
-create or replace temp macro is_blank_line(text) as regexp_full_match(text, '[\s\x{FEFF}\x1a]*');
+create or replace temp macro is_blank_line(text) as
+case when prefix(text, '{') then false else regexp_full_match(text, '[\s\x{FEFF}\x1a]*') end;
 
 -- Field names are compared without case, spaces or punctuation.
 create or replace temp macro squashed(name) as replace(replace(replace(lower(name), '_', ''), ' ', ''), '-', '');

@@ -4,48 +4,54 @@
 with decoded as (
     select
         * exclude (record),
-        decode(record, 'replace') as text
+        decode(record, 'replace') as logged_text
     from json_records
 ),
 
-keyed as (
+parsed as (
     select
         *,
-        try(list_filter(json_keys(text), lambda name: name not in getvariable('event_fields'))) as strict_others
+        try(from_json(logged_text, getvariable('structure'))) as logged_fields
     from decoded
 ),
 
 mended as (
     select
-        * exclude (text, strict_others),
-        case when strict_others is null then mended_json(text) else text end as text,
-        coalesce(strict_others, try(
-            list_filter(json_keys(mended_json(text)), lambda name: name not in getvariable('event_fields'))
-        )) as other_keys
-    from keyed
-    where strict_others is not null or problem is not null or not is_blank_line(text)
+        *,
+        case
+            when logged_fields is not null then logged_text
+            when json_valid(mended_json(logged_text)) then mended_json(logged_text)
+        end as text
+    from parsed
+),
+
+keyed as (
+    select
+        *,
+        list_filter(json_keys(text), lambda name: name not in getvariable('event_fields')) as other_keys
+    from mended
 ),
 
 -- "Event Time" and "eventTime" are event_time.
 respelled as (
     select
-        * exclude (text),
+        *,
         list_filter(other_keys, lambda name: squashed(name) not in getvariable('squashed_fields')) as dropped_names,
         case
-            when other_keys is null then null
-            when len(dropped_names) = len(other_keys) then text
-            else try(cast(to_json(map_from_entries(list_transform(
-                list_filter(
-                    map_entries(from_json(text, '"map(varchar, json)"')),
-                    lambda entry: squashed(entry.key) in getvariable('squashed_fields')
-                ),
-                lambda entry: row(
-                    getvariable('event_fields')[list_position(getvariable('squashed_fields'), squashed(entry.key))],
-                    entry.value
-                )
-            ))) as varchar))
-        end as text
-    from mended
+            when len(dropped_names) < len(other_keys)
+                then coalesce(try(cast(to_json(map_from_entries(list_transform(
+                    list_filter(
+                        map_entries(from_json(text, '"map(varchar, json)"')),
+                        lambda entry: squashed(entry.key) in getvariable('squashed_fields')
+                    ),
+                    lambda entry: row(
+                        getvariable('event_fields')[list_position(getvariable('squashed_fields'), squashed(entry.key))],
+                        entry.value
+                    )
+                ))) as varchar)), 'null')
+            when logged_fields is null then text
+        end as corrected_text
+    from keyed
 )
 
 select
@@ -54,14 +60,18 @@ select
     is_provisional,
     day_first,
     dropped_names,
-    is_provisional and other_keys is null and problem is null as is_unfinished,
+    is_provisional and text is null and problem is null as is_unfinished,
     coalesce(problem, case
-        when other_keys is null then 'is not valid JSON; write one complete object per record'
-        when text is null then 'has one field under two spellings; keep one'
+        when text is null then 'is not valid JSON; write one complete object per record'
+        when corrected_text = 'null' then 'has one field under two spellings; keep one'
         when len(dropped_names) = 0 then null  -- A listed field that is nested fails its own check.
         when not regexp_matches(text, '(?:[\[{][^\[\]{}]*){200}') then null
         when regexp_matches(regexp_replace(text, '"(?:[^"\\]|\\.)*"', '', 'g'), '(?:[\[{][^\[\]{}]*){200}')
             then 'is nested 200 levels deep, past the limit'
     end) as problem,
-    unnest(from_json(text, getvariable('structure')))  -- noqa: AL03
+    unnest(case  -- noqa: AL03
+        when corrected_text is null then logged_fields
+        else from_json(corrected_text, getvariable('structure'))
+    end)
 from respelled
+where problem is not null or not is_blank_line(logged_text)

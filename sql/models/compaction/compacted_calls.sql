@@ -13,24 +13,31 @@ with client_windows as (
 )
 
 select
-    sequenced_turns.call_id,
-    sequenced_turns.stream_id,
-    sequenced_turns.position,
-    sequenced_turns.turn_order,
-    sequenced_turns.is_last_attempt,
+    priced_calls.call_id,
+    priced_calls.stream_id,
+    turn_sequence.position,
+    turn_sequence.turn_order,
+    turn_sequence.is_last_attempt,
     is_extra_attempt(
-        sequenced_turns.retry_count, sequenced_turns.quality_anchor_status, sequenced_turns.error_class
+        priced_calls.retry_count, priced_calls.quality_anchor_status, priced_calls.error_class
     ) as is_extra,
-    sequenced_turns.event_time,
-    sequenced_turns.model,
-    sequenced_turns.policy_version,
-    sequenced_turns.card_id,
-    sequenced_turns.input_tokens,
-    sequenced_turns.output_tokens,
-    sequenced_turns.is_warm,
-    sequenced_turns.carry_class,
+    priced_calls.event_time,
+    priced_calls.model,
+    priced_calls.policy_version,
+    priced_calls.card_id,
+    priced_calls.input_tokens,
+    priced_calls.output_tokens,
+    turn_sequence.is_warm,
+    case
+        when turn_sequence.is_warm then 'cache_read'
+        when
+            priced_calls.cache_write_long_tokens
+            > greatest(priced_calls.cache_write_tokens, priced_calls.uncached_tokens) then 'cache_write_long'
+        when priced_calls.cache_write_tokens > priced_calls.uncached_tokens then 'cache_write'
+        else 'input'
+    end as carry_class,
     compaction_timeline.compaction_turn,
-    cache_lifetime_us(sequenced_turns.provider, sequenced_turns.has_long_cache) as lifetime_us,
+    cache_lifetime_us(priced_calls.provider, turn_sequence.has_long_cache) as lifetime_us,
     coalesce(
         call_policies.context_window_tokens, least(client_windows.window_tokens, rate_cards.context_window_tokens)
     ) as context_window_tokens,
@@ -38,16 +45,17 @@ select
     rate_cards.cache_read_rate,
     rate_cards.output_rate,
     carry_rate(
-        sequenced_turns.carry_class, rate_cards.cache_read_rate, rate_cards.cache_write_long_rate,
+        carry_class, rate_cards.cache_read_rate, rate_cards.cache_write_long_rate,  -- noqa: RF02
         rate_cards.cache_write_rate, rate_cards.input_rate
     ) as carry_rate
-from sequenced_turns
-inner join compaction_timeline on sequenced_turns.call_id = compaction_timeline.call_id
+from priced_calls
+inner join turn_sequence on priced_calls.call_id = turn_sequence.call_id
+inner join compaction_timeline on priced_calls.call_id = compaction_timeline.call_id
 left join client_windows
     on compaction_timeline.stream_id = client_windows.stream_id
     and compaction_timeline.compaction_turn = client_windows.turn_number
-inner join rate_cards on sequenced_turns.card_id = rate_cards.card_id
+inner join rate_cards on priced_calls.card_id = rate_cards.card_id
 inner join call_policies
-    on sequenced_turns.workload = call_policies.workload
-    and sequenced_turns.model = call_policies.model
-    and coalesce(sequenced_turns.policy_version, '') = call_policies.policy_version
+    on priced_calls.workload = call_policies.workload
+    and priced_calls.model = call_policies.model
+    and coalesce(priced_calls.policy_version, '') = call_policies.policy_version

@@ -10,6 +10,18 @@ with stream_ends as (
     group by priced_calls.stream_id
 ),
 
+-- What the first call after paid above the read rate for all but its new tokens.
+rebuilds as (
+    select
+        turn_allocations.call_id,
+        turn_allocations.fixed_cost + turn_allocations.history_cost + turn_allocations.unattributed_cost
+        - (turn_allocations.input_tokens - turn_allocations.new_tokens) * compaction_sizes.first_read_rate
+            as rebuild_cost
+    from turn_allocations
+    inner join compaction_sizes on turn_allocations.call_id = compaction_sizes.first_call_id
+    where turn_allocations.unpriced_tokens = 0 and compaction_sizes.was_cache_alive
+),
+
 rated as (
     select
         compaction_sizes.*,
@@ -35,12 +47,7 @@ rated as (
             else compaction_sizes.tokens_before
         end // 10)) as summary_tokens,
         snapshot_card.output_rate as snapshot_output_rate,
-        case
-            when turn_allocations.unpriced_tokens = 0
-                then
-                    turn_allocations.fixed_cost + turn_allocations.history_cost + turn_allocations.unattributed_cost
-                    - (turn_allocations.input_tokens - turn_allocations.new_tokens) * compaction_sizes.first_read_rate
-        end as rebuild_cost
+        rebuilds.rebuild_cost
     from compaction_sizes
     left join stream_ends on compaction_sizes.stream_id = stream_ends.stream_id
     left join compaction_reuse
@@ -51,7 +58,7 @@ rated as (
         and compaction_sizes.model = call_policies.model
         and coalesce(compaction_sizes.policy_version, '') = call_policies.policy_version
     left join rate_cards as snapshot_card on compaction_sizes.snapshot_card_id = snapshot_card.card_id
-    left join turn_allocations on compaction_sizes.first_call_id = turn_allocations.call_id
+    left join rebuilds on compaction_sizes.first_call_id = rebuilds.call_id
 ),
 
 itemised as (

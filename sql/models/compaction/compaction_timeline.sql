@@ -4,18 +4,18 @@
 
 with entries as (
     select
-        sequenced_turns.call_id,
-        sequenced_turns.stream_id,
-        sequenced_turns.turn_order,
-        sequenced_turns.position,
+        turn_sequence.call_id,
+        turn_sequence.stream_id,
+        turn_sequence.turn_order,
+        turn_sequence.position,
         case
-            when sequenced_turns.is_last_attempt
-                then coalesce(sequenced_turns.input_tokens < sequenced_turns.previous_input_tokens, false)
+            when turn_sequence.is_last_attempt
+                then coalesce(turn_sequence.input_tokens < turn_sequence.previous_input_tokens, false)
         end as has_shrunk,
         null as first_turn_after,
         null as is_failed
-    from sequenced_turns
-    where sequenced_turns.stream_id in (select compaction_turns.stream_id from compaction_turns)
+    from turn_sequence
+    where turn_sequence.stream_id in (select compaction_turns.stream_id from compaction_turns)
     union all
     select
         null as call_id,

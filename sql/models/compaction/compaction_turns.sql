@@ -106,17 +106,17 @@ sides as (
         events.turn_order,
         turns.position,
         turns.is_last_attempt,
-        turns.sent_basis,
-        turns.compaction_triggered and turns.actual_basis is null as is_basis_inferred,
+        turns.is_sent_after,
+        turns.is_basis_inferred,
         coalesce(
-            turns.sent_basis = 'pre_compaction',
-            (not turns.is_last_attempt and turns.event_time < events.began_at)
+            not turns.is_sent_after,
+            (not turns.is_last_attempt and turns.event_us < epoch_us(events.began_at))
             or 10 * turns.input_tokens >= 9 * max(
-                case when turns.sent_basis = 'pre_compaction' then turns.input_tokens end
+                case when not turns.is_sent_after then turns.input_tokens end
             ) over (partition by events.stream_id, events.turn_order),
             false
         ) as is_before
-    from sequenced_turns as turns
+    from turn_sequence as turns
     inner join events on turns.stream_id = events.stream_id and turns.turn_order = events.turn_order
 ),
 
@@ -125,7 +125,7 @@ sent as (
         stream_id,
         turn_order,
         coalesce(
-            min(position) filter (where sent_basis = 'post_compaction') - 1, max(position) filter (where is_before)
+            min(position) filter (where is_sent_after) - 1, max(position) filter (where is_before)
         ) as follows_position,
         bool_or(is_before and is_last_attempt) as was_sent_before,
         bool_or(is_basis_inferred) as is_basis_inferred

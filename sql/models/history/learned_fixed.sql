@@ -3,15 +3,13 @@
 
 with openings as (
     select
-        workload,
-        model,
-        cast(date_trunc('month', day) as date) as month,
-        input_tokens
-    from sent_turns
-    where turn_order in (0, 1) and retry_count = 0 and call_id in (
-            select turn_sequence.call_id from turn_sequence
-            where turn_sequence.position = 1
-        )
+        call_traffic.workload,
+        call_traffic.model,
+        call_traffic.month,
+        turn_sequence.input_tokens
+    from turn_sequence
+    inner join call_traffic on turn_sequence.traffic_id = call_traffic.traffic_id
+    where turn_sequence.position = 1 and turn_sequence.turn_order in (0, 1) and turn_sequence.retry_count = 0
 ),
 
 fifth_percentile as (

@@ -23,7 +23,9 @@ select
     end) as identity
 from keyed_facts
 left join reused_ids on keyed_facts.id_key = reused_ids.id_key
-where keyed_facts.turn_key is not null or (keyed_facts.id_key is not null and reused_ids.id_key is null)
+where
+    (keyed_facts.conversation_ref is not null and keyed_facts.turn_number is not null)
+    or (keyed_facts.request_id is not null and reused_ids.id_key is null)
 
 union all
 

@@ -4,19 +4,17 @@ from collections.abc import Iterable
 
 from turnledger.loading.formats.base import Columns, Destination, Format, JsonReader, TableReader, squashed, text
 
-COUNT_FIELDS = (
-    "turn_number", "retry_count", "input_tokens_actual", "cached_tokens_actual", "cache_write_tokens_actual",
-    "cache_write_long_tokens_actual", "output_tokens_actual", "reasoning_tokens_actual", "tool_tokens_actual",
-    "web_searches_actual", "input_tokens_estimated", "fixed_tokens_estimated", "new_tokens_estimated",
-    "attachment_tokens_estimated", "tool_result_tokens_estimated", "post_compaction_tokens_estimated",
-    "compaction_threshold_tokens", "audio_input_tokens_actual", "cached_audio_tokens_actual",
-    "audio_output_tokens_actual", "file_searches_actual",
-)  # fmt: skip
+# The commonest first: each key of each record is looked for down this list.
 EVENT_FIELDS = (
-    "event_time", "model", "request_id", "workload", "conversation_ref", "stream", "call_kind", "provider",
-    "service_tier", "region", "team", "task_ref", "estimator", "policy_version", "policy_mode", "decision", "fallback",
-    "compaction_triggered", "actual_basis", "quality_anchor_status", "result", "error_class", "latency_ms",
-    *COUNT_FIELDS,
+    "event_time", "model", "input_tokens_actual", "output_tokens_actual", "workload", "conversation_ref", "turn_number",
+    "cached_tokens_actual", "input_tokens_estimated", "latency_ms", "request_id", "retry_count", "result",
+    "error_class", "policy_version", "compaction_triggered", "compaction_threshold_tokens",
+    "post_compaction_tokens_estimated", "quality_anchor_status", "tool_tokens_actual", "cache_write_tokens_actual",
+    "fixed_tokens_estimated", "new_tokens_estimated", "stream", "call_kind", "provider", "team", "estimator",
+    "task_ref", "cache_write_long_tokens_actual", "reasoning_tokens_actual", "service_tier", "region", "actual_basis",
+    "policy_mode", "decision", "fallback", "attachment_tokens_estimated", "tool_result_tokens_estimated",
+    "web_searches_actual", "file_searches_actual", "audio_input_tokens_actual", "cached_audio_tokens_actual",
+    "audio_output_tokens_actual",
 )  # fmt: skip
 
 FACTS = Destination(
