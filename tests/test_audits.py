@@ -12,14 +12,14 @@ from turnledger import models as runner
 EVENTS = [
     cached(1, 10_000, 500, write=10_000, fixed=1000),
     cached(2, 10_500, 600, read=10_000, call_kind="compaction", minute=1.5),
-    cached(2, 4000, 100, read=1000, write=3000, fixed=1000),
+    cached(2, 4000, 100, reasoning_tokens_actual=1, read=1000, write=3000, fixed=1000),
     call(1, 100, 10, conversation="d", model="mystery"),
 ]
 GRAINS = [model.name for model in runner.models().values() if model.header("grain")]
 FAULTS = {
     "allocations_add_up": [
-        "update priced_calls set cost = cost + 0.000000000000000001",
-        "update priced_calls set output_cost = null",
+        "update stored_calls set cost = cost + 0.000000000000000001",
+        "update stored_calls set output_cost = null",
         "update rate_cards set cache_write_rate = 2 * cache_write_rate",
         "update turn_parts set history_tokens = history_tokens + 10000",
         "delete from turn_parts where fixed_tokens = 1000",
@@ -38,13 +38,13 @@ FAULTS = {
         "update compaction_economics set logged_cost = 2 * logged_cost",
     ],
     "every_fact_is_counted": [
-        "delete from priced_calls where model = 'mystery'",
-        "update priced_calls set copies = 2",
+        "delete from stored_calls where model = 'mystery'",
+        "update stored_calls set copies = 2",
     ],
     "token_parts_fit": [
-        "update priced_calls set uncached_tokens = -1",
-        "update priced_calls set reasoning_tokens = output_tokens + 1",
-        "update priced_calls set cost = -cost",
+        "update stored_calls set uncached_tokens = -1",
+        "update stored_calls set reasoning_tokens = output_tokens + 1",
+        "update stored_calls set cost = -cost",
     ],
 } | {f"{name}_grain": [f"insert into {name} default values;" * 2] for name in GRAINS}
 

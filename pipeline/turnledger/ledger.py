@@ -167,6 +167,16 @@ def insert_rows(connection: Connection, table: str, rows: Iterable[Mapping[str, 
     )
 
 
+def unlogged_fields(connection: Connection) -> dict[str, str]:
+    """The optional fields that `facts` has no column for yet, with their types. Also set as a variable."""
+    optional, stored = connection.table("optional_fields"), connection.table("facts").columns
+    fields = {
+        name: str(kind) for name, kind in zip(optional.columns, optional.types, strict=True) if name not in stored
+    }
+    connection.execute("set variable unlogged_fields = ?::varchar[]", [list(fields)])
+    return fields
+
+
 def fetch_dicts(connection: Connection, sql: str, parameters: object = None) -> list[dict[str, Any]]:
     cursor = connection.execute(sql, parameters)
     names = [column[0] for column in cursor.description]

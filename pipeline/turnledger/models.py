@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from turnledger.errors import AuditError
-from turnledger.ledger import Connection, Progress
+from turnledger.ledger import Connection, Progress, unlogged_fields
 from turnledger.resources import SQL_DIR
 
 # What the `-- store:` line of a model's header may say. The last two are gone when the connection closes.
@@ -72,6 +72,7 @@ class Runner:
         self._progress = progress
         self._current = set(current)
         self._unaudited: set[str] = set()
+        unlogged_fields(connection)
 
     def build(self, names: Iterable[str]) -> None:
         for name in sorted(names):

@@ -1,12 +1,15 @@
 -- Files the good records of one slice.
+-- noqa: disable=AL03, AM04, RF02
 
--- noqa: disable=AM04
 insert into facts by name
-select
-    checked_records.* exclude (dropped_names, is_unfinished, reject_field, reject_reason),  -- noqa: RF02
-    (select coalesce(max(facts.fact_id), 0) + 1 from facts) + checked_records.rowid as fact_id,
-    files.file_version,
-    files.log_format
-from checked_records
-inner join files on checked_records.file_id = files.file_id
-where checked_records.reject_reason is null;
+with good as (
+    select
+        * exclude (dropped_names, is_unfinished, reject_field, reject_reason),
+        (select coalesce(max(facts.fact_id), 0) + 1 from facts) + rowid as fact_id
+    from checked_records
+    where reject_reason is null
+)
+
+select columns(lambda name: name not in getvariable('unlogged_fields'))
+from good
+inner join (select file_id, file_version, log_format from files) using (file_id);  -- noqa: AL05, LT09, ST05

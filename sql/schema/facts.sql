@@ -51,6 +51,18 @@ create table facts (
     provider varchar,
     service_tier varchar,
     region varchar,
+    input_tokens bigint,
+    cache_read_tokens bigint,  -- The three cache counts are null together or filled together.
+    cache_write_tokens bigint,
+    cache_write_long_tokens bigint,
+    output_tokens bigint,
+    input_tokens_estimated bigint,
+    compaction_triggered boolean not null
+);
+
+-- Fields that many logs lack. This table stays empty: `facts` gains each column when a record first fills it,
+-- because DuckDB takes as long to store a column of nulls as any other. Models pass these fields on unchanged.
+create table optional_fields (
     team varchar,
     task_ref varchar,
     estimator varchar,
@@ -58,11 +70,6 @@ create table facts (
     policy_mode varchar,
     decision varchar,
     fallback varchar,
-    input_tokens bigint,
-    cache_read_tokens bigint,  -- The three cache counts are null together or filled together.
-    cache_write_tokens bigint,
-    cache_write_long_tokens bigint,
-    output_tokens bigint,
     reasoning_tokens bigint,
     tool_tokens bigint,
     audio_input_tokens bigint,  -- Of the prompt, cached or not. Null and filled together with cached_audio_tokens.
@@ -70,14 +77,12 @@ create table facts (
     audio_output_tokens bigint,
     web_searches bigint,
     file_searches bigint,
-    input_tokens_estimated bigint,
     fixed_tokens_estimated bigint,
     new_tokens_estimated bigint,
     attachment_tokens_estimated bigint,
     tool_result_tokens_estimated bigint,
     post_compaction_tokens_estimated bigint,
     compaction_threshold_tokens bigint,
-    compaction_triggered boolean not null,
     actual_basis varchar,
     quality_anchor_status varchar,
     result varchar,

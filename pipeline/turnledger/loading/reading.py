@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from turnledger.errors import TurnledgerError
-from turnledger.ledger import Connection, Progress, fetch_dicts, read_info, set_variable
+from turnledger.ledger import Connection, Progress, fetch_dicts, read_info, set_variable, unlogged_fields
 from turnledger.loading import json_records
 from turnledger.loading.batches import Feed, integers
 from turnledger.loading.formats import FORMATS
@@ -116,6 +116,8 @@ def _drain(connection: Connection, feed: Feed, reader: str, destination: Destina
         if destination is FACTS and connection.execute("select 1 from pruned_prints limit 1").fetchall():
             result.already_pruned += connection.execute(read_sql("loading/leave_out_pruned")).fetchall()[0][0]
             result.late_records += connection.execute(read_sql("queries/late_records")).fetchall()[0][0]
+        if destination is FACTS:
+            _add_filled_fields(connection)
         connection.execute(read_sql(f"loading/store_{destination.table}") + read_sql("loading/store_rejects"))
         [counts] = fetch_dicts(connection, read_sql("queries/slice_counts"))
         for name, count in counts.items():
@@ -123,6 +125,16 @@ def _drain(connection: Connection, feed: Feed, reader: str, destination: Destina
         if counts["rejected"] and not result.first_rejects:
             result.first_rejects = fetch_dicts(connection, read_sql("queries/first_rejects"))
     connection.execute("drop table checked_records; drop view records")
+
+
+def _add_filled_fields(connection: Connection) -> None:
+    """Gives `facts` a column for each optional field that this slice is the first to fill."""
+    if unlogged := unlogged_fields(connection):
+        sql = "select count(columns(lambda name: name in getvariable('unlogged_fields'))) from checked_records"
+        [counts] = fetch_dicts(connection, sql)
+        for name in filter(counts.get, unlogged):
+            connection.execute(f"alter table facts add column {name} {unlogged[name]}")
+        unlogged_fields(connection)
 
 
 def _note_table_leftovers(connection: Connection, reads: Reads, result: LoadResult) -> None:

@@ -22,7 +22,7 @@ with described as (
             facts.quality_anchor_status, chr(31), facts.result, chr(31), facts.error_class, chr(31), facts.latency_ms, chr(31), facts.audio_input_tokens, chr(31),
             facts.cached_audio_tokens, chr(31), facts.audio_output_tokens, chr(31), facts.file_searches
         ), chr(31)) as content
-    from facts
+    from whole_facts as facts
 )
 
 select

@@ -1,0 +1,7 @@
+-- The facts with every optional field, stored or not.
+-- store: inline
+-- noqa: disable=AM04
+
+select * from facts
+union all by name
+(select * from optional_fields limit 0)
