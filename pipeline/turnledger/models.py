@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from turnledger.errors import AuditError
@@ -32,7 +32,7 @@ class Model:
     def is_public(self) -> bool:
         return bool(re.search(r"^--.* Public\.$", self.sql, re.MULTILINE))
 
-    @property
+    @cached_property
     def reads(self) -> set[str]:
         code = re.sub(r"--.*", "", self.sql)
         return set(re.findall(r"\b(?:from|join)\s+(\w+)", code)) & models().keys() - {self.name}

@@ -28,8 +28,8 @@ select
     workload,
     model,
     month,
-    cast(rpad(left(digits, 2), cast(length(digits) as integer), '0') as bigint) as fixed_tokens
-from fifth_percentile
+    cast(rpad(left(learned.digits, 2), cast(length(learned.digits) as integer), '0') as bigint) as fixed_tokens
+from fifth_percentile as learned
 anti join pruned_fixed using (workload, model, month)
 
 union all

@@ -2,7 +2,7 @@
 -- A prompt of 0 tokens is how many applications log a request that failed: it is nobody's previous turn.
 -- store: inline
 
-select  -- noqa: AM04
+select
     *,
     coalesce(turn_number, -1) as turn_order
 from priced_calls

@@ -2,7 +2,7 @@
 -- store: view
 
 with turns as (
-    select  -- noqa: AM04
+    select
         calls.*,
         turn_parts.* exclude (call_id),  -- noqa: RF02
         turn_parts.fixed_tokens + turn_parts.history_tokens + turn_parts.unattributed_tokens as new_start,
