@@ -41,12 +41,12 @@ def installed_version() -> str:
     return version("genai-prices")
 
 
-def look_up_models(connection: Connection, settings: Settings) -> None:
-    """Adds the names in price_keys that the ledger has not asked this version of the list about."""
+def look_up_models(connection: Connection, settings: Settings, keys: str = "price_keys") -> None:
+    """Adds the names in the table `keys` that the ledger has not asked this version of the list about."""
     connection.execute("delete from list_models where list_model is null and list_version <> ?", [installed_version()])
     names = fetch_dicts(
         connection,
-        "select model, logged_provider from price_keys except select model, logged_provider from list_models",
+        f"select model, logged_provider from {keys} except select model, logged_provider from list_models",
     )
     kept = set(connection.execute("select distinct provider, list_model from list_rates").fetchall())
     rates: list[dict[str, Any]] = []
