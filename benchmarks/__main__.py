@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from benchmarks import claude_code, events
+from benchmarks import bills, claude_code, events
 from benchmarks.bench import Bench, Options
 
 # A job generates its input in bench.folder, measures commands on it, and checks their totals.
@@ -20,6 +20,7 @@ JOBS: dict[str, Callable[[Bench], None]] = {
     "events-small": events.run_small,
     "events": events.run_large,
     "claude-code": claude_code.run,
+    "bills": bills.run,
 }
 POSITIVE = click.IntRange(min=1)
 

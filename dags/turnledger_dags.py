@@ -114,7 +114,7 @@ def send_alerts() -> None:
 
 @task
 def render_review() -> str:
-    """Writes the month's review, and returns the month."""
+    """Writes the month's review, closing it first if the settings ask and it ties. Returns the month."""
     month = this_run().month
     with open_project() as project:
         if month not in [row[0] for row in project.spend("month", output="rows").rows]:
@@ -122,6 +122,9 @@ def render_review() -> str:
                 f"The ledger has no calls in {month}, so no review was written or sent. If there were some, check "
                 "the sources (turnledger doctor) and clear this run."
             )
+        if settings.bills.close_when_tied:
+            closing = project.close(month, if_tied=True)
+            log.info("%s: %s. %s", month, closing.outcome.replace("_", " "), "; ".join(closing.not_tied))
         log.info("Wrote %s", project.review(month))
     return month
 

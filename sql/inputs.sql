@@ -6,7 +6,10 @@ create or replace table settings (
     tolerance double not null,
     min_conversations integer not null,
     silent_after_days integer not null,
-    late_actual_days integer not null
+    late_actual_days integer not null,
+    gap_share decimal(7, 6) not null,
+    gap_amount decimal(16, 6) not null,
+    delay_days integer not null
 );
 
 create or replace table aliases (

@@ -128,3 +128,50 @@ end;
 
 -- A decimal as text, without the zeros that pad it to its scale.
 create or replace macro plain_number(amount) as rtrim(rtrim(cast(amount as varchar), '0'), '.');
+
+-- An id for a display name: "Claude Sonnet 4.6" is claude-sonnet-4-6, and "Claude Haiku 3.5" claude-3-5-haiku.
+create or replace macro model_id(name) as
+case
+    when lower(name) like 'claude %'
+        then regexp_replace(
+                regexp_replace(trim(split_part(lower(name), '(', 1)), '[ .]+', '-', 'g'),
+                '^claude-([a-z]+)-(3(-\d)?)$', 'claude-\2-\1'
+            )
+    else replace(lower(name), ' ', '-')
+end;
+
+-- The name under which a bill and a log meet: the price list's if it has one, without Bedrock's wrapping or a date.
+-- OpenAI's listed dates stay, since those versions have prices of their own.
+create or replace macro meeting_name(provider, list_model, model) as
+case
+    when provider in ('openai', 'azure') and list_model is not null then lower(list_model)
+    else undated(regexp_replace(
+            lower(coalesce(list_model, model)),
+            '^(.*/)?([a-z-]+\.)?(anthropic|amazon|meta|mistral|cohere|ai21|deepseek|openai|qwen)\.'
+            || '(.*?)(-v\d+)?(:\d+)?$', '\4'
+        ))
+end;
+
+-- The tiers that bills tell apart.
+create or replace macro bill_tier(tier) as
+case
+    when tier like 'priority%' then 'priority'
+    when tier like 'flex%' then 'flex'
+    when tier = 'batch' then 'batch'
+    when tier is not null then 'standard'
+end;
+
+-- How much of a difference its neighbour's opposite one cancels.
+create or replace macro cancelled(own, other) as
+case
+    when own > 0 and other < 0 then least(own, -other)
+    when own < 0 and other > 0 then greatest(own, -other)
+    else 0
+end;
+
+-- Within rounding, or a thousandth.
+create or replace macro is_about(amount, target, rounding) as abs(amount - target) <= rounding + 0.001 * abs(target);
+
+-- The differences that somebody should look into.
+create or replace macro is_gap(cause, reason) as
+cause in ('rate', 'unlogged_usage', 'unbilled_usage', 'unexplained') and reason is distinct from 'outside_logs';

@@ -29,6 +29,11 @@ FAULTS = {
         "update turn_parts set scaled_attachment_tokens = -1",
         "update turn_parts set cache_miss_tokens = 100000",
     ],
+    "bill_causes_add_up": [
+        "update bill_differences set amount = amount + 0.000000000000000001",
+        "update bill_days set billed_cost = billed_cost + 1",
+    ],
+    "restatements_add_up": ["update closed_months set cost = cost + 0.000000000000000001"],
     "classes_add_up": [
         "update daily_spend set cost = cost + 0.000000000001",
         "update daily_spend set unpriced_tokens = 0",
@@ -49,10 +54,17 @@ FAULTS = {
 } | {f"{name}_grain": [f"insert into {name} default values;" * 2] for name in GRAINS}
 
 
+def fill(books):
+    """With a bill and a closed month, or their models and audits would not run."""
+    books.load([*EVENTS, call(1, 100, 10, conversation="e") | {"event_time": "2026-07-01T12:00Z"}], rates=RATES)
+    books.project.load(books.write("invoice.csv", "month,provider,model,amount\n2026-08,Acme,m1,5.00\n"))
+    books.project.close("2026-07")
+
+
 @pytest.fixture(scope="module")
 def connection(module_books):
     """With the scratch tables too, which a build drops."""
-    module_books.load(EVENTS, rates=RATES)
+    fill(module_books)
     with duckdb.connect(module_books.project.ledger_path) as connection:
         runner.Runner(connection, lambda message: None).build(runner.models())
         yield connection
@@ -73,8 +85,7 @@ def test_an_audit_fires(connection, name, fault):
 def test_a_build_runs_every_audit_and_each_has_a_fault_above(books, monkeypatch):
     ran = set()
     monkeypatch.setattr(runner, "run_audit", lambda connection, audit: ran.add(audit.name))
-    books.load(EVENTS, rates=RATES)
-    books.project.reconcile()
+    fill(books)
     assert ran == set(runner.audits()) == set(FAULTS)
 
 

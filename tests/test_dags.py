@@ -141,6 +141,15 @@ def test_the_monthly_review_includes_late_data_and_goes_to_its_own_recipients(bo
     assert "$9.00" in delivery.message.get_body(["plain"]).get_content()
 
 
+def test_the_monthly_run_closes_a_month_that_ties(books, dags_test, server):
+    books.load([event(input=1_000_000), event(input=5, at="2026-09-02T12:00Z")], rates=RATES)
+    books.write("logs/invoice.csv", "month,provider,model,amount\n2026-08,Acme,m1,3.00\n")
+    settings = server.settings('review_to = ["finance@example.com"]') + "\n[bills]\nclose_when_tied = true\n"
+    assert set(dags_test("monthly", "2026-08-15", settings).tasks.values()) == {DONE}
+    assert books.rows("select month, cost from closed_months") == [(date(2026, 8, 1), 3)]
+    assert "Closed on" in server.deliveries[0].message.get_body(["plain"]).get_content()
+
+
 def test_a_month_with_no_calls_fails_once_and_says_so(books, dags_test, server):
     books.write("logs/a.jsonl", [event(input=1)])
     month = dags_test("monthly", "2026-07-15", server.settings('review_to = ["finance@example.com"]'))

@@ -58,8 +58,8 @@ def test_traffic_has_a_rhythm_and_a_long_tail(demo):
     )
 
 
-def test_the_drifting_estimator_is_the_only_incident(demo):
-    [alert] = demo.dicts("from variance_alerts")
+def test_the_drifting_estimator_is_the_only_incident_of_the_logs(demo):
+    [alert] = demo.dicts("from variance_alerts where kind <> 'bill'")
     assert (alert["kind"], alert["workload"], alert["resolved_on"]) == ("bias", "support_assistant", None)
     assert (alert["onset_day"], alert["opened_on"]) == (date(2026, 9, 10), date(2026, 9, 12))
     assert alert["shape"] == "offset"
@@ -138,9 +138,20 @@ def test_the_command_ends_with_a_review_that_tells_the_stories(demo):
     assert re.search(r"sales_copilot[^\n]{0,40}idl", text)
 
 
+def test_the_bills_tie_until_the_overcharge_and_the_logging_gap(demo):
+    assert demo.rows("select distinct status from bill_months where month < '2026-09-01'") == [("tied",)]
+    assert demo.rows("select provider, shape from variance_alerts where kind = 'bill' order by all") == [
+        ("anthropic", "rate"),
+        ("openai", "unlogged_usage"),
+    ]
+    # List prices are a ninth above the contract's. The few damaged log lines are billed too.
+    since = demo.value("select sum(cost) from calls where model = 'claude-opus-4-5' and day >= '2026-09-08'")
+    assert float(demo.value("select sum(amount) from bill_disputes")) == pytest.approx(float(since) / 9, rel=0.005)
+
+
 def test_the_commands_in_the_readme_find_something(demo):
     commands = re.findall(r"`turnledger ([^`]+)` \|", (demo.path / "README.md").read_text())
-    assert len(commands) == 5
+    assert len(commands) == 7
     for command in commands:
         assert json.loads(demo.cli(*shlex.split(command), "--format", "json").stdout), command
 

@@ -16,6 +16,8 @@ def demo(module_books):
         "estimates are drifting in support_assistant",
         "claude-sonnet-4-5, per million tokens, first used on 15 September: input from $2.40 to $2.85",
         "contract_review lost $",
+        "on claude-opus-4-5, 8\N{EN DASH}30 September: billed at the list price",
+        "A logging gap of $7.85 on gpt-4.1, 16\N{EN DASH}18 September",
         "The dearest case was sales_copilot",
     ],
 )

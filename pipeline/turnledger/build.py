@@ -3,6 +3,7 @@
 import hashlib
 from enum import Enum
 from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 from turnledger.ledger import Connection, Progress, insert_rows, read_info, transaction, write_info
@@ -11,13 +12,15 @@ from turnledger.resources import PACKAGE_DIR, read_sql
 from turnledger.settings import Settings
 
 RATES_FILE = "rates.csv"
+# Folders of sql/models that have nothing to say while this table is empty.
+OPTIONAL_FOLDERS = {"bill": "bill_rows", "closing": "closings"}
 
 
 class Stage(Enum):
     """How far a build goes, as the folders of sql/models that it adds."""
 
     PRICED = ("identity", "pricing", "quality")
-    RECONCILED = ("history", "compaction", "variance")
+    RECONCILED = ("history", "compaction", "variance", *OPTIONAL_FOLDERS)
 
     @property
     def stored_models(self) -> list[str]:
@@ -35,15 +38,20 @@ def _code_fingerprint() -> str:
     return hashlib.sha256("\0".join(texts).encode()).hexdigest()
 
 
+def accounting_settings(settings: Settings) -> str:
+    """The settings that can change a figure."""
+    return settings.model_dump_json(
+        include={"timezone", "currency", "date_order", "aliases", "discounts", "policies", "variance", "bills"}
+    )
+
+
 class Builder:
     def __init__(self, project_dir: Path, settings: Settings, progress: Progress) -> None:
         self._rates_path = project_dir / RATES_FILE
         self._settings = settings
         self._progress = progress
         rates = self._rates_path.read_bytes() if self._rates_path.exists() else b""
-        accounting = settings.model_dump_json(
-            include={"timezone", "currency", "date_order", "aliases", "discounts", "policies", "variance"}
-        )
+        accounting = accounting_settings(settings)
         self._inputs_fingerprint = hashlib.sha256(f"{_code_fingerprint()}{accounting}".encode() + rates).hexdigest()
 
     def is_current(self, connection: Connection, stage: Stage) -> bool:
@@ -59,7 +67,9 @@ class Builder:
             return
         connection.execute(read_sql("macros") + read_sql("inputs"))
         settings, variance = self._settings, self._settings.variance
-        insert_rows(connection, "settings", [settings.model_dump() | variance.model_dump()])
+        insert_rows(
+            connection, "settings", [settings.model_dump() | variance.model_dump() | settings.bills.model_dump()]
+        )
         insert_rows(connection, "aliases", ({"alias": key, "model": name} for key, name in settings.aliases.items()))
         insert_rows(connection, "discounts", ({"provider": k, "percent": v} for k, v in settings.discounts.items()))
         for table, sections in (("policies", settings.policies), ("baselines", variance.baselines)):
@@ -81,11 +91,9 @@ class Builder:
         _drop_other_versions_models(connection)
         self.store_inputs(connection)
         stamp = self._stamp(read_info(connection))
-        if self.is_current(connection, Stage.PRICED):
-            runner = Runner(connection, self._progress, current=Stage.PRICED.stored_models)
-        else:
-            from turnledger.pricing.price_list import look_up_models
+        from turnledger.pricing.price_list import look_up_models
 
+        if not self.is_current(connection, Stage.PRICED):
             runner = Runner(connection, self._progress)
             runner.build(["price_keys"])
             look_up_models(connection, self._settings)
@@ -94,11 +102,38 @@ class Builder:
             _drop_scratch(connection)
             write_info(connection, priced=stamp)
         if stage is Stage.RECONCILED:
+            idle = _idle_models(connection)
+            runner = Runner(connection, self._progress, current=[*Stage.PRICED.stored_models, *idle])
+            runner.build({read for name in idle for read in models()[name].reads if _is_stored(models()[read])})
+            _create_empty(connection, idle)
+            if "bill_names" not in idle:
+                runner.build(["bill_names"])
+                look_up_models(connection, self._settings, "bill_names")
             runner.build(stage.stored_models)
             runner.audit()
             _drop_scratch(connection)
             connection.execute(read_sql("queries/remember_incidents"))
             write_info(connection, reconciled=stamp)
+
+
+def _idle_models(connection: Connection) -> list[str]:
+    folders = [
+        folder
+        for folder, table in OPTIONAL_FOLDERS.items()
+        if not connection.execute(f"select 1 from {table} limit 1").fetchall()
+    ]
+    return [model.name for model in models().values() if model.folder in folders and model.store != "view"]
+
+
+def _create_empty(connection: Connection, names: list[str]) -> None:
+    """Gives the models their columns without running them, once: a project with no bills does not pay for them."""
+    mark = hashlib.sha256(f"{_code_fingerprint()}{names}".encode()).hexdigest()
+    if read_info(connection).get("empty_models") != mark:
+        for name in TopologicalSorter({name: models()[name].reads for name in names}).static_order():
+            if name in names:
+                model = models()[name]
+                connection.execute(f"create or replace {model.store} {name} as from (\n{model.sql}\n) limit 0")
+        write_info(connection, empty_models=mark)
 
 
 def _drop_scratch(connection: Connection) -> None:
@@ -114,4 +149,4 @@ def _drop_other_versions_models(connection: Connection) -> None:
             kind, name = entry.split()
             connection.execute(f"drop {kind} if exists {name}")
         derived = ",".join(f"{model.store} {model.name}" for model in models().values() if _is_stored(model))
-        write_info(connection, code=_code_fingerprint(), derived=derived)
+        write_info(connection, code=_code_fingerprint(), derived=derived, empty_models="")

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from turnledger.formatting import money
+
 FIRST_CHECKS = {
     "offset": "The error is a near-constant number of tokens: look for tools or attachments that are not counted.",
     "proportional": "The error grows with the prompt: check that the estimator uses this model's tokenizer.",
@@ -11,6 +13,10 @@ FIRST_CHECKS = {
     "unclear": "The prompts are of one size, or pruned, so the error's shape is unknown: check tokenizer and tools.",
     "coverage": "Check that estimates and actuals are both still logged, with the same request id or turn.",
     "silence": "Check that the workload is still running and that its logs still arrive.",
+    "rate": "Most of it is price: check rates.csv against the contract, then run turnledger export dispute.",
+    "unlogged_usage": "Most of it is usage that no log has: look for a service or key that does not log its calls.",
+    "unbilled_usage": "Most of it is usage that the bill lacks: export the bill again, with all of its accounts.",
+    "unexplained": "Most of it is unexplained: load the provider's usage report too, and price any unpriced usage.",
 }
 
 
@@ -22,8 +28,10 @@ def describe(alert: Mapping[str, Any]) -> str:
     if alert["kind"] == "coverage":
         # Rounded down, so that 89.6% does not read as the 90% it fell short of.
         return f"only {math.floor(round(100 * alert['coverage'], 6))}% of calls had both an estimate and an actual"
+    if alert["kind"] == "bill":
+        return f"a gap of {money(alert['amount'], alert['currency'])} to the ledger in {alert['onset_day']:%Y-%m}"
     return f"no events from {alert['onset_day']:%Y-%m-%d}"
 
 
 def first_check(alert: Mapping[str, Any]) -> str:
-    return FIRST_CHECKS[alert["shape"] if alert["kind"] == "bias" else alert["kind"]]
+    return FIRST_CHECKS[alert["shape"] if alert["kind"] in ("bias", "bill") else alert["kind"]]

@@ -24,11 +24,21 @@ from turnledger.loading.discovery import absolute, find_sources, is_pattern
 from turnledger.loading.loader import Loader
 from turnledger.queries import Day, Moment, Output
 from turnledger.resources import read_sql
-from turnledger.results import Check, LoadResult, MailResult, PruneResult, RunResult, SmtpLogin, UnloadResult
+from turnledger.results import (
+    Check,
+    CloseResult,
+    LoadResult,
+    MailResult,
+    PruneResult,
+    RunResult,
+    SmtpLogin,
+    UnloadResult,
+)
 from turnledger.settings import Settings, read_settings
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Sequence[StrPath]
+EXPORTS = ("parquet", "dispute")
 
 
 class Project:
@@ -118,7 +128,8 @@ class Project:
             [(open_alerts,)] = connection.execute(
                 "select count(*) from variance_alerts where resolved_on is null"
             ).fetchall()
-        return RunResult(loaded or LoadResult(), open_alerts, pages, review, self.out_dir / "index.html")
+            notes = queries.read_notes(connection, settings)
+        return RunResult(loaded or LoadResult(), open_alerts, pages, review, self.out_dir / "index.html", notes)
 
     def review(self, month: str | None = None, *, as_of: Moment = None) -> Path:
         """Renders one month's budget review, by default the latest, and returns its path."""
@@ -128,15 +139,39 @@ class Project:
         with self._reading(Stage.RECONCILED, as_of) as (connection, settings):
             return publish_review(connection, settings, self.out_dir, month, self._progress)
 
-    def export(self, kind: str, out: StrPath | None = None, *, as_of: Moment = None) -> list[Path]:
-        """`parquet`: a folder with one file per view, by default out/parquet. Returns the files."""
-        from turnledger.exports import export_parquet
+    def close(
+        self, month: str, *, reopen: bool = False, reason: str | None = None, if_tied: bool = False
+    ) -> CloseResult:
+        """Freezes a whole month and its review, or reopens it. With `if_tied`, only if it ties to its bills."""
+        from turnledger.closing import close_month, reopen_month
 
-        if kind != "parquet":
-            raise UsageError(f"{kind!r} is not an export. {did_you_mean(kind, ['parquet'])}")
-        folder = absolute(out, Path.cwd()) if out else self.parquet_dir
+        queries.parse_month(month)
+        if (if_tied and reopen) or (reason and not reopen):
+            raise UsageError("A reason goes with reopening, and if-tied with closing.")
+        with self._turn():
+            with self._amending() as (connection, settings), transaction(connection):
+                if reopen:
+                    result = reopen_month(connection, month, reason)
+                else:
+                    result = close_month(connection, settings, self.path, month, if_tied=if_tied)
+            self.publish()
+        return result
+
+    def export(
+        self, kind: str, out: StrPath | None = None, *, month: str | None = None, as_of: Moment = None
+    ) -> list[Path]:
+        """`parquet`: a folder with one file per view. `dispute`: the overcharges as CSV. Returns the files."""
+        from turnledger.exports import export_dispute, export_parquet
+
+        if kind not in EXPORTS:
+            raise UsageError(f"{kind!r} is not an export. {did_you_mean(kind, EXPORTS)}")
+        if queries.parse_month(month) and kind == "parquet":
+            raise UsageError("The Parquet export holds every month. Leave the month out.")
+        path = absolute(out, Path.cwd()) if out else None
         with self._reading(Stage.RECONCILED, as_of) as (connection, settings):
-            return export_parquet(connection, settings, folder, self._progress)
+            if kind == "dispute":
+                return [export_dispute(connection, path or self.out_dir / f"dispute-{month or 'all'}.csv", month)]
+            return export_parquet(connection, settings, path or self.parquet_dir, self._progress)
 
     def prune(self, *, conversation: str | None = None, as_of: Moment = None, dry_run: bool = False) -> PruneResult:
         """Replaces the conversations past the retention period, or the one named, by their daily totals."""

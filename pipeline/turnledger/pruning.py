@@ -67,14 +67,19 @@ class Pruner:
 
     def _replace_by_totals(self, before: date | None) -> None:
         from turnledger.mail import forget_references
+        from turnledger.reporting.closed import erase_from_closings
 
         connection = self._connection
         self._progress("Summing the calls to be pruned")
         connection.execute(f"create or replace temp table amounts_before as {read_sql('pruning/amounts')}")
         Runner(connection, self._progress, current=Stage.PRICED.stored_models).build(["counted_calls", "fact_calls"])
         set_variable(connection, "hash_key", read_info(connection)["hash_key"])
+        connection.execute("create or replace temp table names_before as select file_id, file as old_name from files")
         connection.execute(read_sql("loading/macros") + read_sql("pruning/keep_totals") + read_sql("pruning/remove"))
-        forget_references(connection, {ref for (ref,) in connection.execute("from gone_references").fetchall()})
+        references = {ref for (ref,) in connection.execute("from gone_references").fetchall()}
+        forget_references(connection, references)
+        renamed = "select old_name, file from names_before join files using (file_id) where old_name <> file"
+        erase_from_closings(connection, references, dict(connection.execute(renamed).fetchall()))
         note_state_changed(connection)
         if before:
             write_info(connection, pruned_before=max(str(before), read_info(connection).get("pruned_before", "")))

@@ -146,3 +146,21 @@ def read_totals(connection: Connection, settings: Settings) -> Totals:
     versions = connection.execute("select distinct list_version from list_models where list_model is not null")
     is_older = any(version != installed_version() for (version,) in versions.fetchall())
     return Totals(settings.currency, missing_rates=missing, has_older_list_prices=is_older, **totals)
+
+
+def read_notes(connection: Connection, settings: Settings) -> list[str]:
+    """What a run says of bills and closed months."""
+    from turnledger.formatting import money
+    from turnledger.reporting.wording import EXPORT_PROBLEMS
+
+    faulty = connection.execute(
+        "select distinct file, problem from bill_exports where problem is not null order by all"
+    )
+    notes = [f"The bill {file} {EXPORT_PROBLEMS[problem]}." for file, problem in faulty.fetchall()]
+    for (amount,) in connection.execute("select sum(amount) from bill_disputes having count(*) > 0").fetchall():
+        notes.append(f"Overcharges come to {money(amount, settings.currency)}; see: turnledger export dispute")
+    restated = read_sql("reports/open_restatements")
+    return notes + [
+        f"{month:%Y-%m} changed by {money(amount, settings.currency)} after closing: restated in {booked_in:%Y-%m}."
+        for month, booked_in, amount in connection.execute(restated).fetchall()
+    ]

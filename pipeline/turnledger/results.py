@@ -92,6 +92,20 @@ class RunResult:
     review: Path | None
     """The latest month's review."""
     index: Path
+    notes: list[str] = field(default_factory=list)
+    """Bills that are not whole, overcharges, and changes to closed months."""
+
+
+@dataclass
+class CloseResult:
+    month: str
+    outcome: Literal["closed", "already_closed", "left_open", "reopened"]
+    currency: str
+    cost: Decimal | None = None
+    """The spend that was signed."""
+    inputs_hash: str | None = None
+    not_tied: list[str] = field(default_factory=list)
+    """Why the month does not tie to its bills."""
 
 
 @dataclass(frozen=True)

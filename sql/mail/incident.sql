@@ -4,6 +4,8 @@ create or replace temp table incident as
 with given as (
     select
         cast(getvariable('incident')['workload'] as varchar) as workload,
+        cast(getvariable('incident')['provider'] as varchar) as provider,
+        cast(getvariable('incident')['currency'] as varchar) as currency,
         cast(getvariable('incident')['model'] as varchar) as model,
         cast(getvariable('incident')['estimator'] as varchar) as estimator,
         cast(getvariable('incident')['direction'] as varchar) as direction,

@@ -36,7 +36,7 @@ def unload(result: UnloadResult) -> list[str]:
 def run(result: RunResult) -> list[str]:
     alerts = f"{counted(result.open_alerts, 'incident')} open" + ("; see: turnledger alerts" * bool(result.open_alerts))
     review = [f"Review: {result.review}"] if result.review else []
-    return [*load(result.load), f"Audits passed. {alerts}.", *review, f"All pages: {result.index}"]
+    return [*load(result.load), f"Audits passed. {alerts}.", *result.notes, *review, f"All pages: {result.index}"]
 
 
 def _totals(totals: Totals | None) -> list[str]:
@@ -112,7 +112,8 @@ def alerts_table(rows: Rows) -> str:
     from turnledger.incidents import describe
 
     shown = ["alert_id", "workload", "model", "opened_on", "resolved_on"]
-    lines = [(*(alert[name] for name in shown), describe(alert)) for alert in _as_dicts(rows)]
+    alerts = [alert | {"workload": alert["workload"] or f"({alert['provider']} bill)"} for alert in _as_dicts(rows)]
+    lines = [(*(alert[name] for name in shown), describe(alert)) for alert in alerts]
     return table(Rows([*shown, "what"], lines))
 
 

@@ -1,4 +1,4 @@
-"""The commands that take data out of the ledger: exports and retention."""
+"""The commands that close months, and that take data out of the ledger: exports and retention."""
 
 import click
 
@@ -7,17 +7,40 @@ from turnledger.formatting import counted, money
 
 
 @command
-@click.argument("kind", type=click.Choice(["parquet"]))
-@click.option(
-    "--out", metavar="PATH", help="The folder to write. Default: out/parquet, which every run then refreshes."
-)
-@as_of_option
-def export(kind: str, out: str | None, as_of: str | None) -> None:
-    """Write every view as Parquet, for BI tools.
+@click.argument("month", metavar="YYYY-MM")
+@click.option("--if-tied", is_flag=True, help="Leave the month open unless it ties to its bills within tolerance.")
+@click.option("--reopen", is_flag=True, help="Open a closed month again. This is recorded.")
+@click.option("--reason", metavar="TEXT", help="Why it is reopened, for the record.")
+@format_option
+def close(month: str, if_tied: bool, reopen: bool, reason: str | None, style: str) -> None:
+    """Freeze a whole month and its review.
 
-    A tool that holds the ledger itself open blocks the nightly run; one that reads these files does not.
+    Late events and corrected rates then show as restatements in the next open month.
     """
-    paths = current_project().export(kind, out, as_of=as_of)
+    result = current_project().close(month, reopen=reopen, reason=reason, if_tied=if_tied)
+    cost = money(result.cost, result.currency)
+    summary = {
+        "closed": f"Closed {month} at {cost}.",
+        "already_closed": f"{month} was closed already, at {cost}. Nothing was changed.",
+        "left_open": f"{month} was left open.",
+        "reopened": f"Reopened {month}, which was closed at {cost}.",
+    }[result.outcome]
+    finish(result, [summary, *(f"Not tied to the bill: {why}." for why in result.not_tied)], style)
+
+
+@command
+@click.argument("kind", type=click.Choice(["parquet", "dispute"]))
+@click.option(
+    "--out", metavar="PATH", help="Default: out/parquet, which every run then refreshes, or out/dispute-MONTH.csv."
+)
+@click.option("--month", metavar="YYYY-MM", help="For dispute: this month only.")
+@as_of_option
+def export(kind: str, out: str | None, month: str | None, as_of: str | None) -> None:
+    """Write every view as Parquet, or the overcharges as a dispute sheet.
+
+    A BI tool that holds the ledger itself open blocks the nightly run; one that reads the Parquet files does not.
+    """
+    paths = current_project().export(kind, out, month=month, as_of=as_of)
     progress.clear()
     click.echo("\n".join(map(str, paths)))
 

@@ -1,11 +1,11 @@
-"""The sample project: settings, rates and three months of synthetic logs with stories planted in them."""
+"""The sample project: settings, rates and three months of synthetic logs and bills with stories planted in them."""
 
 from pathlib import Path
 
 from turnledger.demo.traffic import generate_traffic
 from turnledger.errors import TurnledgerError
 from turnledger.files import write_atomically
-from turnledger.ledger import LEDGER_FILE, Progress, open_ledger, read_info, write_info
+from turnledger.ledger import LEDGER_FILE, Progress, open_ledger, read_info, set_variable, write_info
 from turnledger.resources import PACKAGE_DIR, read_sql
 from turnledger.settings import SETTINGS_FILE, Settings
 
@@ -27,10 +27,12 @@ def write_demo(project_dir: Path, progress: Progress) -> None:
     for template in TEMPLATE_DIR.iterdir():
         _write_if_missing(project_dir / template.name, template.read_bytes())
     progress("Generating three months of traffic")
-    (project_dir / "events").mkdir(exist_ok=True)
     with generate_traffic(SEED) as traffic:
-        for name, text in traffic.execute(read_sql("demo/log_files")).fetchall():
-            _write_if_missing(project_dir / "events" / name, text.encode())
+        set_variable(traffic, "rates_file", str(TEMPLATE_DIR / "rates.csv"))
+        for folder, query in (("events", "log_files"), ("bills", "bills")):
+            (project_dir / folder).mkdir(exist_ok=True)
+            for name, text in traffic.execute(read_sql(f"demo/{query}")).fetchall():
+                _write_if_missing(project_dir / folder / name, text.encode())
 
 
 def _is_free_for_demo(project_dir: Path, progress: Progress) -> bool:

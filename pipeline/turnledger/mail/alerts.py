@@ -16,6 +16,7 @@ EVIDENCE = {
     "bias": {"impact": "bias_impact", "recent": "bias_buckets", "examples": "bias_examples"},
     "coverage": {"impact": "coverage_impact", "recent": "coverage_days", "examples": "coverage_examples"},
     "silence": {"impact": "silence_impact", "recent": "silence_days"},
+    "bill": {"impact": "bill_causes", "recent": "bill_days"},
 }
 
 

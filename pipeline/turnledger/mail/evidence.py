@@ -11,6 +11,7 @@ from turnledger.mail.story import Chart, Line, Section, Table
 from turnledger.reporting.figures import Row
 from turnledger.reporting.palette import COLOURS
 from turnledger.reporting.svg import MUTED, Spec
+from turnledger.reporting.tie_out import difference_sentence
 from turnledger.reporting.wording import MONTHS, count, listed, share, signed
 
 THRESHOLDS = {"warn": "warning", "compact": "compaction", "stop": "stop", "budget": "budget"}
@@ -123,6 +124,20 @@ def _silence_recent(rows: list[Row]) -> Section:
     return Section("Around the silence", table=table, chart=_bars("Calls logged, by day.", values, ",~r"))
 
 
+def _bill_impact(row: Row, details: Details) -> list[Line]:
+    return [Line(difference_sentence(row, details["currency"]), "inferred")]
+
+
+def _bill_recent(rows: list[Row]) -> Section:
+    amounts = [(row["ledger_cost"], row["billed_cost"], row["billed_cost"] - row["ledger_cost"]) for row in rows]
+    cells = [
+        [_day(row["day"]), *(money(amount, row["currency"]) for amount in three)]
+        for row, three in zip(rows, amounts, strict=True)
+    ]
+    table = Table(Line("By UTC day, as billed.", "measured"), [["Day", "Ledger", "Bill", "Difference"], *cells])
+    return Section("The days that differ most", table=table)
+
+
 @dataclass
 class Kind:
     impact: Callable[[Row, Details], list[Line]]
@@ -134,6 +149,7 @@ KINDS = {
     "bias": Kind(_bias_impact, _bias_recent, "The largest errors, in input tokens, one per conversation."),
     "coverage": Kind(_coverage_impact, _coverage_recent, "The latest unpaired calls, in input tokens."),
     "silence": Kind(_silence_impact, _silence_recent),
+    "bill": Kind(_bill_impact, _bill_recent),
 }
 
 

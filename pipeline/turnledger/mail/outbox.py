@@ -1,12 +1,11 @@
 """The ledger's record of what was emailed and what is still owed."""
 
-import json
 import secrets
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, date, datetime
-from decimal import Decimal
+from datetime import UTC, datetime
 from typing import Any
 
+from turnledger import typed_json
 from turnledger.ledger import Connection, fetch_dicts, insert_rows
 
 Details = dict[str, Any]
@@ -56,7 +55,7 @@ class Outbox:
         for message_id, topic, event, details in connection.execute(
             "select message_id, topic, event, details from notices order by place"
         ).fetchall():
-            by_id[message_id].notices.append(Notice(topic, event, json.loads(details, object_hook=_from_json)))
+            by_id[message_id].notices.append(Notice(topic, event, typed_json.loads(details)))
         self.messages = list(by_id.values())
 
     @property
@@ -89,7 +88,7 @@ class Outbox:
         self._connection.executemany(
             "insert into notices values (?, ?, ?, ?, ?)",
             [
-                (message.message_id, place, notice.topic, notice.event, json.dumps(notice.details, default=_to_json))
+                (message.message_id, place, notice.topic, notice.event, typed_json.dumps(notice.details))
                 for place, notice in enumerate(message.notices, start=1)
             ],
         )
@@ -116,15 +115,3 @@ def forget_references(connection: Connection, references: set[str]) -> None:
             if examples := notice.details.get("examples"):
                 notice.details["examples"] = [row for row in examples if row["reference"] not in references]
         outbox.save(message)
-
-
-def _to_json(value: object) -> object:
-    if isinstance(value, Decimal):
-        return {"$decimal": str(value)}
-    return {"$date": value.isoformat()} if isinstance(value, date) else str(value)
-
-
-def _from_json(value: dict[str, Any]) -> object:
-    if text := value.get("$date"):
-        return datetime.fromisoformat(text) if "T" in text else date.fromisoformat(text)
-    return Decimal(value["$decimal"]) if "$decimal" in value else value

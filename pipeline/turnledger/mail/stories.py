@@ -79,7 +79,9 @@ def digest_story(notices: list[Notice], project_dir: Path) -> Story:
     events = Counter(notice.event for notice in notices)
     (first_event, first_count), *others = events.items()
     title = listed([f"{counted(first_count, 'incident')} {first_event}", *(f"{n:,} {event}" for event, n in others)])
-    names = list(dict.fromkeys(notice.details["alert"]["workload"] or "all workloads" for notice in notices))
+    names = list(
+        dict.fromkeys(notice.details["alert"]["workload"] or _name(notice.details["alert"]) for notice in notices)
+    )
     sections = []
     for notice in notices:
         alert = notice.details["alert"]

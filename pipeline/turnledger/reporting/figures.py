@@ -13,6 +13,7 @@ from turnledger.resources import SQL_DIR, read_sql
 from turnledger.settings import Settings
 
 Row = dict[str, Any]
+BILL_CAUSES = ("rate", "unlogged_usage", "unbilled_usage", "timing", "rounding", "non_token", "unexplained")
 
 
 @dataclass
@@ -26,9 +27,11 @@ class Figures:
     """By the name of the query's file."""
     colours: dict[str, int] = field(default_factory=dict)
     """Workloads that have a colour of their own, in series order."""
+    signed_page: bytes | None = field(default=None, repr=False)
+    """The review of a closed month, as it was rendered then."""
 
     def first(self, query: str) -> Row:
-        return next(iter(self.rows[query]), {})
+        return next(iter(self.rows.get(query, [])), {})
 
 
 def read_ledger_figures(connection: Connection, settings: Settings) -> Figures:
@@ -77,6 +80,8 @@ def _page_figures(ledger: Figures, rows: dict[str, list[Row]], palette: Palette)
 
 def _check_parts_add_up(month: str, figures: Figures) -> None:
     gap = (figures.first("totals")["cost"] or Decimal()) - sum(part["cost"] for part in figures.rows["money_parts"])
+    if tie := figures.first("tie_out"):
+        gap = gap or tie["billed_cost"] - tie["ledger_cost"] - sum(tie[cause] for cause in BILL_CAUSES)
     if gap:
         raise AuditError(
             f"The parts of {month}'s spend miss its total by {exact(gap)} {figures.currency}, so no page was "

@@ -7,6 +7,7 @@ from turnledger.formatting import counted, money
 from turnledger.incidents import describe
 from turnledger.reporting import wording
 from turnledger.reporting.figures import Figures, Row
+from turnledger.reporting.tie_out import bill_answer
 from turnledger.reporting.wording import day_name, listed, share
 
 NAMED = 3
@@ -24,7 +25,9 @@ class Finding:
 
 
 def review_findings(figures: Figures) -> list[Finding]:
-    found = (ask(figures) for ask in (_spend, _history, _drift, _compactions, _cache_misses, _rate_changes))
+    found = (
+        ask(figures) for ask in (_spend, _restated, _bill, _history, _drift, _compactions, _cache_misses, _rate_changes)
+    )
     return [finding for finding in found if finding]
 
 
@@ -73,6 +76,21 @@ def _left_out(figures: Figures) -> list[str]:
     ):
         left_out += [counted(number, noun) + rest] if number else []
     return left_out
+
+
+def _restated(figures: Figures) -> Finding | None:
+    if not (restated := figures.first("restatements")):
+        return None
+    months = listed([wording.month_name(month) for month in restated["all_months"]])
+    answer = f"Yes: {money(restated['all_amount'], figures.currency)} is restated for {months}."
+    details = ["The signed figures stand. The change is booked in this month, on top of the spend above."]
+    return Finding("restatements", "Did a closed month change?", answer, "measured", details, needs_attention=True)
+
+
+def _bill(figures: Figures) -> Finding:
+    answer, details, needs_attention = bill_answer(figures)
+    basis = "inferred" if figures.rows["tie_out"] else None
+    return Finding("tie_out", "Does the bill agree?", answer, basis, details, needs_attention)
 
 
 def _history(figures: Figures) -> Finding:

@@ -8,10 +8,12 @@ from pathlib import Path
 
 from turnledger.errors import TurnledgerError
 from turnledger.files import write_atomically, writing_folder
-from turnledger.ledger import Connection, Progress, set_variable
+from turnledger.ledger import Connection, Progress, fetch_dicts, set_variable
+from turnledger.reporting.closed import read_closed_months
 from turnledger.reporting.figures import Figures, read_ledger_figures, read_months, read_night
 from turnledger.reporting.palette import Palette
 from turnledger.reporting.rendering import fingerprint, render
+from turnledger.resources import read_sql
 from turnledger.settings import Settings
 
 HEAD_BYTES = 1024
@@ -24,9 +26,10 @@ def publish_pages(
     progress("Reading the figures for the pages")
     ledger, palette = read_ledger_figures(connection, settings), Palette()
     with _no_earlier_than_the_data(connection):
-        months = read_months(connection, ledger, palette)
+        live = read_months(connection, ledger, palette)
+    months = _with_closed(connection, live)
     pages = [(_review_path(out_dir, month), "review.html", figures) for month, figures in months.items()]
-    if months:
+    if live:
         night = read_night(connection, ledger, palette)
         pages.append((out_dir / f"nightly-{night.first('status')['day']}.html", "nightly.html", night))
     with writing_folder(out_dir, settings.wait_seconds):
@@ -36,7 +39,7 @@ def publish_pages(
             if not _is_current(path, figures)
         ]
         _remove_pages_without_data(connection, out_dir, months)
-        written += _write_index(out_dir, ledger, months)
+        written += _write_index(connection, out_dir, ledger, months)
     return written, _review_path(out_dir, max(months)) if months else None
 
 
@@ -45,7 +48,7 @@ def publish_review(
 ) -> Path:
     progress("Reading the figures for the review")
     ledger = read_ledger_figures(connection, settings)
-    months = read_months(connection, ledger, Palette())
+    months = _with_closed(connection, read_months(connection, ledger, Palette()))
     if not months:
         raise TurnledgerError(
             "The ledger holds no calls, so there is no month to review. Load some: turnledger run PATH"
@@ -56,8 +59,17 @@ def publish_review(
     with writing_folder(out_dir, settings.wait_seconds):
         path = _write_page(_review_path(out_dir, month), "review.html", months[month], progress)
         _remove_pages_without_data(connection, out_dir, months)
-        _write_index(out_dir, ledger, months)
+        _write_index(connection, out_dir, ledger, months)
     return path
+
+
+def current_months(connection: Connection, settings: Settings) -> dict[str, Figures]:
+    """Every month as the ledger now has it, closed or not."""
+    return read_months(connection, read_ledger_figures(connection, settings), Palette())
+
+
+def _with_closed(connection: Connection, months: dict[str, Figures]) -> dict[str, Figures]:
+    return dict(sorted((months | read_closed_months(connection)).items()))
 
 
 @contextmanager
@@ -77,7 +89,7 @@ def _review_path(out_dir: Path, month: str) -> Path:
 
 def _write_page(path: Path, template: str, figures: Figures, progress: Progress) -> Path:
     progress(f"Rendering {path.name}")
-    write_atomically(path, render(template, figures))
+    write_atomically(path, figures.signed_page or render(template, figures))
     return path
 
 
@@ -91,6 +103,8 @@ def _marks(path: Path) -> dict[str, str]:
 
 
 def _is_current(path: Path, figures: Figures) -> bool:
+    if figures.signed_page:
+        return path.is_file() and path.read_bytes() == figures.signed_page
     return _marks(path).get("figures") == fingerprint(figures)
 
 
@@ -114,15 +128,16 @@ def _remove_pages_without_data(connection: Connection, out_dir: Path, months: di
             path.unlink()
 
 
-def _write_index(out_dir: Path, ledger: Figures, months: dict[str, Figures]) -> list[Path]:
+def _write_index(connection: Connection, out_dir: Path, ledger: Figures, months: dict[str, Figures]) -> list[Path]:
     reviews = [
         {"file": page.name, "exists": page.is_file(), "is_current": _is_current(page, figures), "figures": figures}
         for month, figures in reversed(months.items())
         for page in [_review_path(out_dir, month)]
     ]
+    restated = fetch_dicts(connection, read_sql("reports/open_restatements"))
     path, content = (
         out_dir / "index.html",
-        render("index.html", ledger, reviews=reviews, nights=_nightly_pages(out_dir)),
+        render("index.html", ledger, reviews=reviews, nights=_nightly_pages(out_dir), restated=restated),
     )
     if path.is_file() and path.read_bytes() == content:
         return []

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from turnledger import formatting, incidents
 from turnledger.pricing.advice import rows_to_add
-from turnledger.reporting import charts, svg, wording
+from turnledger.reporting import charts, svg, tie_out, wording
 from turnledger.reporting.figures import Figures
 from turnledger.reporting.findings import review_findings
 from turnledger.reporting.palette import COLOURS
@@ -61,6 +61,7 @@ def _environment() -> "Environment":
         style=style,
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         charts=charts,
+        bills=tie_out,
         words=wording,
         count=wording.count,
         share=wording.share,

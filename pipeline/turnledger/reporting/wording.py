@@ -22,6 +22,49 @@ MISS_CAUSES = {
     "compaction": "compaction",
     "prefix_changed": "a changed prefix",
 }
+CAUSES = {
+    "rate": "Rate",
+    "unlogged_usage": "Unlogged usage",
+    "unbilled_usage": "Unbilled usage",
+    "timing": "Timing",
+    "rounding": "Rounding",
+    "non_token": "Not tokens",
+    "unexplained": "Unexplained",
+}
+REASONS = {
+    "billed_at_list": "billed at the list price, without the discount",
+    "batch_as_standard": "batch calls billed at the standard price",
+    "regional_uplift": "10% more, as for regional processing",
+    "hidden_compaction": "about the size of the compaction calls that are modelled but not logged",
+    "outside_logs": "outside the period of the logs",
+    "neighbouring_day": "billed on a neighbouring day",
+    "not_billed_yet": "after the last day of the bills loaded",
+    "no_quantities": "the bill has no token counts",
+    "unpriced": "the ledger has no rate for some of this usage",
+    "mixed_rates": "token counts differ, and more than one rate applies",
+    "not_in_cost_report": "in the usage report, but not in the cost report",
+    "invoice_differs": "the invoice differs from the daily costs",
+    "tool": "searches and other tools",
+    "tax": "tax",
+    "credit": "credits",
+    "adjustment": "purchases and adjustments",
+    "other": "storage and other services",
+}
+TIE_STATUSES = {
+    "tied": "ties within tolerance",
+    "over_tolerance": "the gap is over the tolerance",
+    "no_bill": "no bill is loaded",
+    "part_billed": "some days have no bill",
+    "usage_only": "some days have usage but no costs",
+    "outside_logs": "some billed days are outside the period of the logs",
+    "unpriced": "some usage is unpriced",
+    "faulty_export": "an export is not whole",
+}
+EXPORT_PROBLEMS = {
+    "incomplete": "is incomplete: its last page says that more follow. Load the remaining pages",
+    "other_currency": "has amounts in another currency than the project's, which are left out",
+    "rejected_rows": "has rejected rows, so the bill is understated. Correct them",
+}
 FEES = ("web_search", "file_search", "request")
 # Spelt out, since strftime's names follow the host program's locale.
 MONTHS = (
@@ -52,6 +95,16 @@ def signed(ratio: float) -> str:
 
 def day_name(day: date) -> str:
     return f"{day.day} {MONTHS[day.month - 1]}"
+
+
+def day_span(row: Row) -> str:
+    """For a row whose first and last day are in one month."""
+    first, last = row["first_day"], row["last_day"]
+    return day_name(last) if first == last else f"{first.day}\N{EN DASH}{day_name(last)}"
+
+
+def change(number: int) -> str:
+    return f"{number:+,}".replace("-", "−") if number else "0"
 
 
 def date_name(day: date) -> str:
@@ -90,6 +143,8 @@ def priced_item(change: Row) -> str:
 
 def group_name(group: Row) -> str:
     """The workload, model and estimator of a variance group or an incident."""
+    if group.get("kind") == "bill":
+        return f"Bill from {group['provider']}"
     estimator = f" (estimator {group['estimator']})" if group["estimator"] not in (None, "default") else ""
     return str(group["workload"]) + (f" on {group['model']}" if group["model"] else "") + estimator
 

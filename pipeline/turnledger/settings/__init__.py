@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field, ValidationError, field_validator
 
 from turnledger.errors import TurnledgerError, did_you_mean
+from turnledger.settings.bills import Bills
 from turnledger.settings.operations import Email, Retention, Schedule
 from turnledger.settings.policies import Policy, Variance
 from turnledger.settings.section import Name, Section
@@ -31,6 +32,7 @@ class Settings(Section):
     discounts: dict[Name, Annotated[Decimal, Field(ge=0, le=100, decimal_places=4)]] = {}
     policies: list[Policy] = []
     variance: Variance = Variance()
+    bills: Bills = Bills()
     email: Email | None = None
     schedule: Schedule = Schedule()
     retention: Retention = Retention()

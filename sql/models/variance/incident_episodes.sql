@@ -16,6 +16,11 @@ with episodes as (
         'silence' as kind,
         *
     from silence_episodes
+    union all by name
+    select
+        'bill' as kind,
+        *
+    from bill_episodes
 )
 
 select
@@ -35,7 +40,11 @@ select
     calls,
     shape,
     changed_at_onset,
-    md5(concat(kind, chr(31), workload, chr(31), model, chr(31), estimator, chr(31), direction)) as incident_key,
+    provider,
+    amount,
+    currency,
+    md5(concat(kind, chr(31), workload, chr(31), model, chr(31), estimator, chr(31), direction, provider, month_end))
+        as incident_key,
     -- An open silence ends where it would open: the next one, after more data, is another incident.
     coalesce(resolved_on - 1, case when kind = 'silence' then onset_day else date '9999-12-31' end) as last_day
 from episodes

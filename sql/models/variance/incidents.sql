@@ -64,6 +64,9 @@ select
     calls,
     shape,
     changed_at_onset,
+    provider,
+    amount,
+    currency,
     incident_key,
     last_day,
     case

@@ -18,7 +18,10 @@ select
     incidents.calls,
     incidents.shape,
     incidents.changed_at_onset,
-    incidents.baseline
+    incidents.baseline,
+    incidents.provider,
+    incidents.amount,
+    incidents.currency
 from incidents
 cross join clock
 where incidents.opened_on <= clock.as_of_day

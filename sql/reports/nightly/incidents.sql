@@ -13,6 +13,9 @@ select
     coverage,
     shape,
     changed_at_onset,
+    provider,
+    amount,
+    currency,
     count(*) over () as all_incidents
 from variance_alerts
 where resolved_on is null

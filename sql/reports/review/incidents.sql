@@ -28,5 +28,6 @@ from months
 inner join variance_alerts as alerts
     on months.month_end >= alerts.onset_day
     and coalesce(alerts.resolved_on >= date_trunc('month', months.month_end), true)
+where alerts.kind <> 'bill'  -- The tie-out tells of those.
 qualify place <= 12
 order by months.month_end, place

@@ -1,0 +1,93 @@
+"""Closing a month: what is signed, and the page that shows it. The caller holds the transaction."""
+
+import hashlib
+from datetime import UTC, date, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from turnledger.build import RATES_FILE, accounting_settings
+from turnledger.errors import TurnledgerError
+from turnledger.ledger import Connection, fetch_dicts, insert_rows, note_state_changed, set_variable
+from turnledger.reporting.closed import to_stored
+from turnledger.reporting.publishing import current_months
+from turnledger.reporting.rendering import render
+from turnledger.reporting.wording import TIE_STATUSES
+from turnledger.resources import read_sql
+from turnledger.results import CloseResult
+from turnledger.settings import Settings
+
+
+def close_month(
+    connection: Connection, settings: Settings, project_dir: Path, month: str, *, if_tied: bool
+) -> CloseResult:
+    if signed := _closing(connection, month):
+        return CloseResult(month, "already_closed", **signed)
+    months = current_months(connection, settings)
+    if month not in months:
+        raise TurnledgerError(f"The ledger has no calls in {month}, so there is nothing to close.")
+    figures = months[month]
+    totals = figures.first("totals")
+    untied = [f"{row['provider']}: {TIE_STATUSES[row['status']]}" for row in figures.rows["bill_providers"]]
+    untied = [text for text in untied if not text.endswith(TIE_STATUSES["tied"])]
+    if not totals["is_whole"]:
+        unfinished = f"the data ends on {totals['last_day']}, and the month on {totals['month_end']}"
+        if if_tied:
+            return CloseResult(month, "left_open", settings.currency, not_tied=[unfinished])
+        raise TurnledgerError(f"{month} is not whole: {unfinished}. Nothing was changed. Load the rest, then close it.")
+    if if_tied and untied:
+        return CloseResult(month, "left_open", settings.currency, not_tied=untied)
+
+    now, rates = datetime.now(UTC), project_dir / RATES_FILE
+    set_variable(connection, "closing_month", _first_day(month))
+    connection.execute(read_sql("closing/sign"))
+    [prints] = fetch_dicts(connection, read_sql("closing/prints"))
+    closing = {
+        "closing_id": prints["closing_id"],
+        "month": _first_day(month),
+        "closed_at": now,
+        "version": version("turnledger"),
+        "timezone": settings.timezone,
+        "currency": settings.currency,
+        "inputs_hash": prints["inputs_hash"],
+        "rates_hash": _hash((rates.read_bytes() if rates.exists() else b"") + prints["list_versions"].encode()),
+        "settings_hash": _hash(accounting_settings(settings).encode()),
+    }
+    figures.rows["closing"] = [closing | {"closed_at": now.astimezone(settings.zone).date()}]
+    page = render("review.html", figures).decode()
+    insert_rows(connection, "closings", [closing | {"figures": to_stored(figures), "page": page}])
+    note_state_changed(connection)
+    return CloseResult(month, "closed", settings.currency, totals["cost"], closing["inputs_hash"], not_tied=untied)
+
+
+def reopen_month(connection: Connection, month: str, reason: str | None) -> CloseResult:
+    signed = _closing(connection, month)
+    if signed is None:
+        raise TurnledgerError(f'{month} is not closed. See which are: turnledger query "select * from closed_months"')
+    [(carrier,)] = connection.execute(
+        "select max(booked_in) from restatements where is_closed and month = ?", [_first_day(month)]
+    ).fetchall()
+    if carrier:
+        raise TurnledgerError(
+            f"{carrier:%Y-%m} was closed with a restatement of {month}, which would then count twice. "
+            f"Nothing was changed. Reopen {carrier:%Y-%m} first."
+        )
+    connection.execute(
+        "update closings set reopened_at = now(), reopen_reason = ? where month = ? and reopened_at is null",
+        [reason, _first_day(month)],
+    )
+    note_state_changed(connection)
+    return CloseResult(month, "reopened", **signed)
+
+
+def _closing(connection: Connection, month: str) -> dict[str, Any] | None:
+    sql = "select currency, cost, inputs_hash from closed_months where month = ? and reopened_at is null"
+    return next(iter(fetch_dicts(connection, sql, [_first_day(month)])), None)
+
+
+def _first_day(month: str) -> date:
+    return date.fromisoformat(f"{month}-01")
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,92 @@
+"""A closed month never changes, and what changes after it is restated exactly once."""
+
+from datetime import date
+
+import pytest
+
+from books import event
+from turnledger.errors import TurnledgerError
+from turnledger.reporting import publishing
+
+RESTATED = "select month(month), month(booked_in), is_closed, sum(amount) from restatements group by all order by all"
+
+
+def call(day, **fields):
+    """$2 at the first rate."""
+    return event(at=f"2026-{day}T23:00:00Z", input=10**6, output=0, provider="openai", **fields)
+
+
+@pytest.fixture
+def july(books):
+    """July is closed at $4, and August is whole."""
+    records = [call("07-10", conversation="conv_secret", turn=1), call("07-31"), call("08-31")]
+    books.load(records, rates="model,input,output\nm1,2,8\n")
+    assert books.project.close("2026-07").cost == 4
+    return books
+
+
+def page(books, month):
+    return books.project.review(month).read_text()
+
+
+def test_a_closed_review_is_the_same_whatever_happens(july, monkeypatch):
+    signed = page(july, "2026-07")
+    assert "We spent $4.00 on 2 calls." in signed
+    july.load([call("07-11")], name="late.jsonl", rates="model,input,output\nm1,3,8\n")
+    july.write("turnledger.toml", 'timezone = "Asia/Tokyo"\n[retention]\ndays = 400\n')
+    assert page(july, "2026-07") == signed
+    # The 31st moved to August, and the two calls left cost $3 each.
+    assert july.rows(RESTATED) == [(7, 8, False, 2)]
+    july.project.unload(july.path / "logs")
+    july.project.unload(july.path / "late.jsonl")
+    (july.path / "out/review-2026-07.html").unlink()
+    render = publishing.render
+    monkeypatch.setattr(
+        publishing, "render", lambda name, *rest, **more: render(name, *rest, **more) + b"a later release"
+    )
+    assert july.project.publish().review.read_text() == signed
+    assert july.rows(RESTATED) == [(7, 8, False, -4)]
+    assert "July 2026 has changed by −$4.00" in (july.path / "out/index.html").read_text()
+
+
+def test_a_restatement_is_shown_once_and_reopening_is_recorded(july):
+    july.load([call("07-11"), call("09-05")], name="late.jsonl")
+    assert "$2.00 is restated for July 2026" in page(july, "2026-08")
+    july.project.close("2026-08")
+    assert "$2.00 is restated for July 2026" in page(july, "2026-08")
+    assert "is restated" not in page(july, "2026-09")
+    july.write("rates.csv", "model,valid_from,input,output\nm1,,2.5,8\nm1,2026-08-01,2,8\n")
+    assert july.rows(RESTATED) == [(7, 8, True, 2), (7, 9, False, 1.5)]
+
+    with pytest.raises(TurnledgerError, match="Reopen 2026-08 first"):
+        july.project.close("2026-07", reopen=True)
+    assert july.cli("close", "2026-08", "--reopen", "--reason", "<wrong> rate").stdout.startswith("Reopened 2026-08")
+    assert july.rows(RESTATED) == [(7, 8, False, 3.5)]
+    assert july.rows("select month, reopen_reason from closed_months where reopened_at is not null") == [
+        (date(2026, 8, 1), "<wrong> rate")
+    ]
+    assert "&lt;wrong&gt; rate" in page(july, "2026-08")
+
+
+def test_pruning_erases_the_reference_and_no_figure(july):
+    signed = page(july, "2026-07")
+    assert "conv_secret" in signed
+    july.project.prune(conversation="conv_secret")
+    assert (july.path / "out/review-2026-07.html").read_text() == signed.replace("conv_secret", "erased")
+    july.write("turnledger.toml", "[retention]\ndays = 1\n")
+    assert july.project.prune().calls == 1
+    assert page(july, "2026-07") == signed.replace("conv_secret", "erased")
+    assert july.rows("select count(*) from closings where contains(figures || page, 'conv_secret')") == [(0,)]
+    assert july.rows(RESTATED) == []
+
+
+def test_only_a_whole_month_closes_and_if_asked_only_one_that_ties(books):
+    books.load([call("07-01"), call("07-31"), call("08-30")], rates="model,input,output\nm1,2,8\n")
+    refused = books.cli("close", "2026-08")
+    assert (refused.returncode, "2026-08 is not whole: the data ends on 2026-08-30" in refused.stderr) == (1, True)
+    assert books.project.close("2026-07", if_tied=True).not_tied == ["openai: no bill is loaded"]
+    outcomes = []
+    for amount in ("9.00", "4.50", "4.50"):
+        books.project.load(books.write("invoice.csv", f"month,provider,amount\n2026-07,OpenAI,{amount}\n"))
+        outcomes.append(books.project.close("2026-07", if_tied=True).outcome)
+    assert outcomes == ["left_open", "closed", "already_closed"]
