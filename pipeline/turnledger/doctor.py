@@ -14,7 +14,7 @@ from turnledger.errors import TurnledgerError, did_you_mean
 from turnledger.formatting import counted
 from turnledger.ledger import LEDGER_FILE, Connection, Progress, fetch_dicts, open_ledger
 from turnledger.loading.discovery import PathKeys, find_sources
-from turnledger.loading.streams import RawFile, UnreadableError
+from turnledger.loading.streams import UnreadableError
 from turnledger.mail.outbox import Outbox
 from turnledger.mail.transport import ServerError, Session, choose_server
 from turnledger.pricing.advice import rows_to_add
@@ -82,21 +82,25 @@ def _source(project_dir: Path, settings: Settings, source: Source) -> Iterator[C
     from turnledger.loading.recognise import has_no_records, recognise
 
     subject = f"source {source.path}"
-    files, _ = find_sources([], project_dir, settings.model_copy(update={"sources": [source]}))
+    try:
+        files, _ = find_sources([], project_dir, settings.model_copy(update={"sources": [source]}))
+    except TurnledgerError as error:
+        yield Check(subject, "problem", str(error), "")
+        return
     if not files:
         yield Check(subject, "problem", "No file matches.", f"Correct its path, which starts from {project_dir}.")
         return
-    newest = sorted(files, key=lambda found: found.path.stat().st_mtime_ns, reverse=True)[:FILES_SAMPLED]
+    newest = sorted(files, key=lambda found: found.raw_file().modified_ns, reverse=True)[:FILES_SAMPLED]
     sampled = {found.path for found in newest}
     names = PathKeys(secrets.token_hex(32), project_dir)
     formats: list[str] = []
     unknown, unreadable = [], []
     for found in files:
         try:
-            found.path.open("rb").close()
+            file = found.raw_file()
+            file.path.open("rb").close()
             if found.path in sampled:
-                file = RawFile(found.path, found.path.stat().st_size)
-                if recognised := recognise(file, source.format):
+                if recognised := recognise(file, source):
                     formats.append(recognised.log_format.name)
                 elif not has_no_records(file):
                     unknown.append(names.shown_name(found.parts))

@@ -1,8 +1,10 @@
--- Every stored record is behind exactly one call or marker: merging and pricing lose none and repeat none.
+-- Every stored record is behind exactly one call or marker, or superseded: none is lost and none repeated.
 -- severity: block
 
 with entries as (
     select count(*) as records from facts
+    union all
+    select -count(*) as records from superseded_facts
     union all
     select -sum(copies) as records from priced_calls
     union all

@@ -64,7 +64,8 @@ with typed as (
             'none', 'counter_unavailable', 'threshold_exceeded', 'compaction_failed', 'post_count_high',
             'quality_anchor_failed'
         ]) as error_class,
-        to_milliseconds(latency_ms) as latency_ms
+        to_milliseconds(latency_ms) as latency_ms,
+        notes
     from records
 ),
 
@@ -161,7 +162,7 @@ select
         rejection
     ),
     -- These prefixes are unique across a provider's customers; any other id may be a caller's own counter.
-    coalesce(is_provider_id or regexp_matches(request_id, '^(msg_|resp_|chatcmpl-)'), false) as is_provider_id,
+    coalesce(is_provider_id, regexp_matches(request_id, '^(msg_|resp_|chatcmpl-)'), false) as is_provider_id,
     tier_name(service_tier) as service_tier,
     case when has_cache_fields then coalesce(read_tokens, 0) end as cache_read_tokens,
     case when has_cache_fields then coalesce(write_tokens, 0) end as cache_write_tokens,

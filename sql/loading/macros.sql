@@ -183,3 +183,6 @@ keyed_print(record, concat_ws(
         ))
     end
 ));
+
+create or replace temp macro trace_print(trace) as
+md5_number_lower(concat(getvariable('hash_key'), 'trace', trace));

@@ -5,6 +5,25 @@ select fact_calls.fact_id
 from fact_calls
 inner join leaving on fact_calls.call_id = leaving.call_id;
 
+-- A superseded fact would count again once the one that replaced it was gone.
+insert into leaving_facts
+select superseded_facts.fact_id
+from superseded_facts
+inner join facts on superseded_facts.fact_id = facts.fact_id
+where
+    superseded_facts.counted_fact_id in (select leaving_facts.fact_id from leaving_facts)
+    or facts.conversation_ref in (select leaving.conversation_ref from leaving);
+
+create or replace temp table gone_traces as
+select trace_ref from fact_notes
+where trace_ref is not null and fact_id in (select leaving_facts.fact_id from leaving_facts)
+except
+select trace_ref from fact_notes
+where fact_id not in (select leaving_facts.fact_id from leaving_facts);
+
+insert into pruned_prints
+select trace_print(trace_ref) as print from gone_traces;
+
 insert into pruned_prints
 with prints as (
     select
@@ -34,6 +53,11 @@ except
 select conversation_ref from priced_calls
 where call_id not in (select leaving.call_id from leaving);
 
+delete from span_links
+where
+    span_links.trace_ref in (select gone_traces.trace_ref from gone_traces)
+    or span_links.conversation_ref in (select gone_references.conversation_ref from gone_references);
+
 -- A pruned fork's copies of its parent's calls stay, under the parent's name.
 update facts
 set conversation_ref = priced_calls.conversation_ref
@@ -61,5 +85,9 @@ where
             from files as named
         ) as names
         inner join gone_references on names.part = gone_references.conversation_ref
+    )
+    or exists (
+        select 1 from gone_references  -- A Codex rollout's name ends in its thread's.
+        where files.log_format = 'codex' and contains(files.file, gone_references.conversation_ref)
     )
     or contains(files.file, getvariable('pruned_conversation')) and length(getvariable('pruned_conversation')) >= 6;

@@ -87,7 +87,8 @@ create table optional_fields (
     quality_anchor_status varchar,
     result varchar,
     error_class varchar,
-    latency_ms double
+    latency_ms double,
+    notes varchar  -- What only some logs say, such as a claimed cost or a gap. See the model fact_notes.
 );
 
 create table rejected_records (

@@ -87,5 +87,11 @@ select
     entry.compactmetadata.pretokens as input_tokens_estimated,
     case when entry.compactmetadata.trigger = 'auto' then entry.compactmetadata.pretokens end
         as compaction_threshold_tokens,
-    entry.compactmetadata.posttokens as post_compaction_tokens_estimated
+    entry.compactmetadata.posttokens as post_compaction_tokens_estimated,
+    -- A line with no stop reason was written while the response was still streaming.
+    nullif(concat_ws(
+        ',',
+        case when message.stop_reason is null and output_tokens_actual is not null then 'final_output' end,
+        case when cache_write_tokens_actual <> '0' and cache_write_long_tokens_actual is null then 'cache_lifetime' end
+    ), '') as notes
 from passes

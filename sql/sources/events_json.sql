@@ -50,7 +50,13 @@ respelled as (
                     )
                 ))) as varchar)), 'null')
             when logged_fields is null then text
-        end as corrected_text
+        end as corrected_text,
+        case
+            when list_has_any(other_keys, [
+                'response', 'usage', 'usageMetadata', 'usage_metadata', 'message', 'metadata', 'custom_id', 'object',
+                'type', 'candidates'
+            ]) then holds_response(text)
+        end as is_handed_over
     from keyed
 )
 
@@ -59,10 +65,11 @@ select
     line,
     is_provisional,
     day_first,
-    dropped_names,
+    case when is_handed_over is not true then dropped_names end as dropped_names,
     is_provisional and text is null and problem is null as is_unfinished,
     coalesce(problem, case
         when text is null then 'is not valid JSON; write one complete object per record'
+        when is_handed_over then getvariable('for_companion')
         when corrected_text = 'null' then 'has one field under two spellings; keep one'
         when len(dropped_names) = 0 then null  -- A listed field that is nested fails its own check.
         when not regexp_matches(text, '(?:[\[{][^\[\]{}]*){200}') then null

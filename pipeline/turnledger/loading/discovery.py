@@ -8,10 +8,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from turnledger.errors import TurnledgerError
 from turnledger.files import TEMP_SUFFIX
+from turnledger.loading.streams import RawFile
 from turnledger.settings import Settings, Source
+
+if TYPE_CHECKING:
+    from turnledger.loading.s3 import S3Object
 
 TOOL_FOLDERS = {".git", ".venv", "__pycache__", "node_modules"}
 PROJECT_ENTRIES = re.compile(r"turnledger\.toml|rates\.csv|budgets\.csv|ledger\.duckdb.*|out|airflow")
@@ -27,10 +32,18 @@ class FoundFile:
     parts: tuple[str, ...]
     """Its name relative to the source."""
     source: Source
+    remote: "S3Object | None" = None
+
+    def raw_file(self) -> RawFile:
+        if self.remote:
+            return RawFile(self.remote, self.remote.size, self.remote.modified_ns)
+        status = self.path.stat()
+        return RawFile(self.path, status.st_size, status.st_mtime_ns)
 
 
 def absolute(path: str | os.PathLike[str], base: Path) -> Path:
-    return base / Path(path).expanduser()
+    """An object on S3 goes by /s3:/bucket/key, which no folder is relative to."""
+    return Path(f"/{path}") if str(path).startswith("s3://") else base / Path(path).expanduser()
 
 
 def is_pattern(path: Path) -> bool:
@@ -41,7 +54,10 @@ def find_sources(paths: list[str], project_dir: Path, settings: Settings) -> tup
     """The files under `paths`, or with none the configured ones; and the configured sources that match nothing."""
     configured: dict[Path, FoundFile] = {}
     empty_sources = []
+    is_remote_wanted = not paths or any(path.startswith("s3://") for path in paths)
     for source in settings.sources:
+        if source.path.startswith("s3://") and not is_remote_wanted:
+            continue
         files = list(_find_files(source, project_dir, project_dir))
         empty_sources += [] if files else [source.path]
         # The first source that matches a file gives its overrides.
@@ -50,7 +66,7 @@ def find_sources(paths: list[str], project_dir: Path, settings: Settings) -> tup
         return list(configured.values()), empty_sources
     named: dict[Path, FoundFile] = {}
     for path in paths:
-        files = list(_find_files(Source(path=path or "."), Path.cwd(), project_dir))
+        files = list(_find_files(Source(path=path or ".", endpoint_url=_endpoint_of(path, settings)), Path.cwd(), project_dir))
         if not files and not absolute(path, Path.cwd()).is_dir():
             raise TurnledgerError(f"{path}: no file matches this path. Nothing was changed. Check its spelling.")
         empty_sources += [] if files else [path]
@@ -58,7 +74,18 @@ def find_sources(paths: list[str], project_dir: Path, settings: Settings) -> tup
     return list(named.values()), [path for path in empty_sources if path in paths]
 
 
+def _endpoint_of(path: str, settings: Settings) -> str | None:
+    """That of a configured source in the same bucket."""
+    return next((s.endpoint_url for s in settings.sources if s.path.split("/")[:3] == path.split("/")[:3]), None)
+
+
 def _find_files(source: Source, base: Path, project_dir: Path) -> Iterator[FoundFile]:
+    if source.path.startswith("s3://"):
+        from turnledger.loading.s3 import list_objects
+
+        for remote, parts in list_objects(source.path, source.endpoint_url):
+            yield FoundFile(absolute(f"s3://{remote.bucket}/{remote.key}", base), parts, source, remote)
+        return
     given = absolute(source.path, base)
     root = next(path for path in (given, *given.parents) if not is_pattern(path))
     matches = [given]

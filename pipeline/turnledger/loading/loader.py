@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from turnledger.errors import TurnledgerError
 from turnledger.ledger import Connection, Progress, note_state_changed, read_info, set_variable
 from turnledger.loading.discovery import FoundFile, PathKeys
-from turnledger.loading.formats import RECORD_TABLES
+from turnledger.loading.formats import FILE_TABLES, RECORD_TABLES
 from turnledger.loading.manifest import FileEntry, delete_for_files, file_ids, read_manifest, write_entries
-from turnledger.loading.streams import RawFile, UnreadableError
+from turnledger.loading.streams import UnreadableError
 from turnledger.models import Runner
 from turnledger.resources import read_sql
 from turnledger.results import LoadResult, UnloadResult
@@ -87,11 +87,12 @@ class Loader:
         return entry
 
     def _plan_file(self, found: FoundFile, entry: FileEntry, plan: _Plan, result: LoadResult) -> None:
-        options = f"{found.source.format},{self._settings.date_order}"
+        source = found.source
+        options = f"{source.format},{self._settings.date_order},{[*source.reader_options.values()]},{source.columns}"
         try:
-            status = found.path.stat()
+            file = found.raw_file()
             same_options = entry.reader_options == options
-            if same_options and (entry.size_bytes, entry.modified_ns) == (status.st_size, status.st_mtime_ns):
+            if same_options and (entry.size_bytes, entry.modified_ns) == (file.size, file.modified_ns):
                 result.unchanged_files += 1
                 entry.problem = None
                 return
@@ -99,8 +100,7 @@ class Loader:
             from turnledger.loading.json_records import JsonLines
             from turnledger.loading.recognise import has_no_records, recognise
 
-            file = RawFile(found.path, status.st_size)
-            recognised = recognise(file, found.source.format)
+            recognised = recognise(file, source)
             if recognised is None:
                 entry.problem = None if has_no_records(file) else UNKNOWN_FORMAT
                 (result.unknown_files if entry.problem else result.empty_files).append(entry.file)
@@ -128,14 +128,14 @@ class Loader:
         if recognised.log_format.folders_are_private and entry.log_format is None:
             entry.file = self._keys.shown_name(found.parts, folders_are_private=True)
         entry.log_format, entry.problem, entry.reader_options = recognised.log_format.name, None, options
-        entry.size_bytes, entry.modified_ns, entry.checksum = status.st_size, status.st_mtime_ns, checksum
+        entry.size_bytes, entry.modified_ns, entry.checksum = file.size, file.modified_ns, checksum
 
     def _read(self, plan: _Plan, result: LoadResult) -> None:
         from turnledger.loading.reading import read_files
 
         connection = self._connection
         delete_for_files(connection, "unloaded_records", plan.restored)
-        for table in RECORD_TABLES:
+        for table in FILE_TABLES:
             this_version = (
                 f"file_version = (select files.file_version from files where files.file_id = {table}.file_id)"
             )
@@ -146,6 +146,7 @@ class Loader:
 
         dropped_sql = "select distinct field from dropped_fields order by field"
         dropped_before = set(self._column(dropped_sql))
+        delete_for_files(connection, "dropped_fields", plan.replaced)
         read_files(connection, plan.reads, self._settings, self._progress, result)
         result.dropped_fields = [name for name in self._column(dropped_sql) if name not in dropped_before]
 
@@ -178,7 +179,7 @@ class Loader:
                 entries.append(entry)
         self._run_on_files("remember_unloaded", "unloaded_files", entries)
         records = sum(delete_for_files(self._connection, table, entries) for table in RECORD_TABLES)
-        for table in ("rejected_records", "dropped_fields"):
+        for table in ("rejected_records", "dropped_fields", "span_links"):
             delete_for_files(self._connection, table, entries)
         write_entries(self._connection, entries)
         note_state_changed(self._connection)

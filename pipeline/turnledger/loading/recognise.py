@@ -3,17 +3,19 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from turnledger.loading.formats import FORMATS
 from turnledger.loading.formats.base import Format
+from turnledger.loading.formats.mapped import mapped_format
 from turnledger.loading.json_records import JsonDocument, JsonLines
 from turnledger.loading.streams import HEAD_BYTES, RawFile
 
 if TYPE_CHECKING:
     from turnledger.loading.tables import Table
+    from turnledger.settings import Source
 
 SAMPLE_RECORDS = 1000
 UNFINISHED_JSON = re.compile(r"\s*\{[^\n]*[^}\s]\s?|\s*\{")
@@ -26,6 +28,8 @@ OPENS_WRAPPER = re.compile(r"\s*\{[^{]*\[\s*\{")
 class Recognised:
     log_format: Format
     records: "JsonLines | JsonDocument | Table"
+    options: dict[str, object] = field(default_factory=dict)
+    """The source's settings for its reader."""
 
 
 def has_no_records(file: RawFile) -> bool:
@@ -34,13 +38,20 @@ def has_no_records(file: RawFile) -> bool:
     return len(head) < HEAD_BYTES // 4 and bool("".join(head.split()) in ("", "[]") or UNFINISHED_JSON.fullmatch(head))
 
 
-def recognise(file: RawFile, stated_format: str | None) -> Recognised | None:
+def recognise(file: RawFile, source: "Source") -> Recognised | None:
+    formats = [FORMATS[source.format]] if source.format else list(FORMATS.values())
+    if source.columns:
+        formats = [mapped_format(tuple(source.columns.items()))]
+    found = _find_format(file, formats, is_stated=bool(source.format))
+    return found and replace(found, options=source.reader_options)
+
+
+def _find_format(file: RawFile, formats: list[Format], *, is_stated: bool) -> Recognised | None:
     head = file.text_head()
-    formats = [FORMATS[stated_format]] if stated_format else list(FORMATS.values())
     is_binary = head.startswith(("PAR1", "PK\x03\x04"))
     layouts = [] if is_binary else _json_layouts(head)
     for depth in layouts:
-        for record in islice(_sample(_records(file, depth)), SAMPLE_RECORDS):
+        for record in islice(sample(_records(file, depth)), SAMPLE_RECORDS):
             for log_format in formats:
                 if log_format.json and log_format.json.recognises(record):
                     return Recognised(log_format, _records(file, depth))
@@ -50,7 +61,7 @@ def recognise(file: RawFile, stated_format: str | None) -> Recognised | None:
         for log_format in formats:
             if log_format.table and (table := find_table(file, log_format.table.columns)):
                 return Recognised(log_format, table)
-    if stated_format and formats[0].json and layouts:
+    if is_stated and formats[0].json and layouts:
         return Recognised(formats[0], _records(file, layouts[0]))
     if file.is_gzipped and len(file.head()) < HEAD_BYTES:
         list(file.blocks())  # Raises if the head is short because the data is damaged.
@@ -70,7 +81,7 @@ def _records(file: RawFile, depth: int | None) -> JsonLines | JsonDocument:
     return JsonLines(file) if depth is None else JsonDocument(file, depth)
 
 
-def _sample(records: JsonLines | JsonDocument) -> Iterator[dict[str, Any]]:
+def sample(records: JsonLines | JsonDocument) -> Iterator[dict[str, Any]]:
     """The first records, with an empty one in place of any that is not a JSON object."""
     block_bytes = HEAD_BYTES if isinstance(records, JsonLines) else 16 * HEAD_BYTES
     for batch in records.batches(None, block_bytes):

@@ -9,9 +9,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import xxhash
+
+if TYPE_CHECKING:
+    from turnledger.loading.s3 import S3Object
 
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 64 << 10
@@ -27,9 +30,10 @@ class UnreadableError(Exception):
 
 @dataclass(frozen=True)
 class RawFile:
-    path: Path
+    path: "Path | S3Object"
     size: int
     """Bytes added after the file was looked at are left for the next load."""
+    modified_ns: int = 0
 
     @cached_property
     def is_gzipped(self) -> bool:
@@ -51,7 +55,7 @@ class RawFile:
     def _unpacked_blocks(self, block_bytes: int) -> Iterator[bytes]:
         block = bytearray()
         try:
-            with gzip.open(self.path) as stream:
+            with self.path.open("rb") as stored, gzip.open(stored) as stream:
                 # Small reads, so that all that precedes any damage is delivered.
                 while piece := stream.read1(block_bytes):
                     block += piece
@@ -98,6 +102,9 @@ class RawFile:
 
     def checksums(self, earlier_size: int) -> tuple[str, str]:
         """Of the first `earlier_size` bytes and of the whole, in one pass. They tell growth from rewriting."""
+        if not isinstance(self.path, Path):
+            # An object is replaced whole, and its tag saves downloading it twice.
+            return self.path.etag, self.path.etag
         digest = xxhash.xxh3_128()
         found = []
         for start, end in ((0, min(earlier_size, self.size)), (earlier_size, self.size)):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -32,9 +33,12 @@ def _locate(columns: Columns, header: Sequence[str]) -> dict[str, int] | None:
     if not columns.is_header(cleaned):
         return None
     for name in columns.names:
-        if cleaned.count(squashed(name)) > 1:
-            raise UnreadableError(f"has the column {name} twice; delete or rename one")
-    return {name: cleaned.index(squashed(name)) for name in columns.names if squashed(name) in cleaned}
+        found, spelt = cleaned.count(columns.header_of(name)), columns.headers.get(name, name)
+        if found > 1:
+            raise UnreadableError(f"has the column {spelt} twice; delete or rename one")
+        if not found and name in columns.required:
+            raise UnreadableError(f"has no column {spelt}, which its source maps to {name}; correct [sources.columns]")
+    return {name: cleaned.index(columns.header_of(name)) for name in columns.names if columns.header_of(name) in cleaned}
 
 
 @dataclass
@@ -66,7 +70,7 @@ class Table:
                     batch = make_batch(
                         schema, cells.lines, is_provisional=cells.is_provisional, day_first=day_first, **columns
                     )
-                    yield batch.filter(_are_records(columns))
+                    yield batch.filter(_are_records(columns, self.columns))
 
 
 def _date_order(times: pa.Array) -> bool | None:
@@ -79,11 +83,11 @@ def _date_order(times: pa.Array) -> bool | None:
     return None if day_first == month_first else bool(day_first)
 
 
-def _are_records(columns: dict[str, pa.Array]) -> pa.Array:
+def _are_records(columns: dict[str, pa.Array], kind: Columns) -> pa.Array:
     """False for empty rows, and for the header repeated where files were joined."""
     keep = None
     for name, cells in columns.items():
-        spelling = "[ _-]*".join(squashed(name))
+        spelling = "[ _-]*".join(f"\\x{{{ord(letter):x}}}" for letter in kind.header_of(name))
         is_filled = pc.invert(pc.match_substring_regex(cells, rf"(?i)^[\s\x{{FEFF}}\x{{A0}}\x1a]*({spelling})?\s*$"))
         keep = is_filled if keep is None else pc.or_kleene(keep, is_filled)
         if pc.all(keep, skip_nulls=False).as_py():
@@ -119,7 +123,7 @@ def _find_in_parquet(file: RawFile, table: Table) -> None:
         row = 1
         try:
             with file.seekable() as stream:
-                wanted = [header[at] for at in places.values()]
+                wanted = [header[at] for at in set(places.values())]
                 for batch in pq.ParquetFile(stream).iter_batches(BATCH_ROWS, columns=wanted):
                     cells = {at: _as_text(batch[header[at]]) for at in places.values()}
                     yield Cells(np.arange(row, row + batch.num_rows), cells)
@@ -143,8 +147,10 @@ def _as_text(column: pa.Array) -> pa.Array:
     try:
         return column.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
-        # A list or a struct is no count, time or name; "{}" gets it treated as one is in JSON.
-        return pc.if_else(column.is_valid(), "{}", None)
+        # A map, list or struct reads as it would in JSON. The ledger's connection is busy with this very scan.
+        with duckdb.connect() as connection:
+            nested = connection.from_arrow(pa.table({"cell": column})).select("cast(to_json(cell) as varchar)")
+            return nested.to_arrow_table().column(0).combine_chunks()
 
 
 def _find_in_workbook(file: RawFile, table: Table) -> None:

@@ -2,9 +2,10 @@
 -- store: scratch
 
 with unnumbered_conversations as (
-    select distinct conversation_ref
-    from facts
+    select conversation_ref from facts
     where turn_number is null
+    union
+    select conversation_ref from linked_conversations
 ),
 
 members as (
@@ -101,16 +102,18 @@ counted as (
         is_borrowed,
         row_number() over (
             partition by workload, conversation_ref, stream
-            order by event_time, pass_number = 0, pass_number, call_kind, retry_count, request_id, call_id
+            order by event_time, pass_number = 0, pass_number, call_kind, chain_place, retry_count, request_id, call_id
         ) as place,
         -- A compaction takes the number of the turn it precedes.
         case when call_kind = 'turn' then 0 else 1 end
         + count(*) filter (where call_kind = 'turn' and retry_count = 0) over (
             partition by workload, conversation_ref, stream
-            order by event_time, pass_number = 0, pass_number, call_kind, retry_count, request_id, call_id
+            order by event_time, pass_number = 0, pass_number, call_kind, chain_place, retry_count, request_id, call_id
             rows unbounded preceding
         ) as turn_count
     from timeline
+    -- Responses are dated to the second, so a chain settles the order of those that share one.
+    left join (select call_id, chain_place from linked_conversations) using (call_id)  -- noqa: AL05, LT09, ST05
 )
 
 select

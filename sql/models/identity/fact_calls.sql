@@ -14,4 +14,5 @@ select
     coalesce(log_overlaps.identity, paired.identity) as call_id,
     log_overlaps.identity is not null as is_matched_by_size
 from paired
-left join log_overlaps on paired.identity = log_overlaps.twin_identity and log_overlaps.is_one_call
+left join log_overlaps
+    on paired.identity = log_overlaps.twin_identity and log_overlaps.is_one_call and log_overlaps.keeps_identity

@@ -1,6 +1,16 @@
 -- The two keys that can identify a fact: its request id, and its place in a conversation.
 -- store: inline
--- noqa: disable=AM04
+-- noqa: disable=AM04, RF02
+
+with counted as (
+    select
+        sourced_facts.* exclude (request_id, is_provider_id),
+        coalesce(provider_ids.provider_id, sourced_facts.request_id) as request_id,
+        sourced_facts.is_provider_id or provider_ids.provider_id is not null as is_provider_id
+    from sourced_facts
+    anti join superseded_facts on sourced_facts.fact_id = superseded_facts.fact_id
+    left join provider_ids on sourced_facts.fact_id = provider_ids.fact_id
+)
 
 select
     *,
@@ -22,4 +32,4 @@ select
                     coalesce(stream, 'main'), chr(31), turn_number, chr(31), call_kind, chr(31), retry_count
                 )
     end as turn_key
-from sourced_facts
+from counted

@@ -35,7 +35,9 @@ with merged as (
 )
 
 select
-    merged.* exclude (event_time),
+    merged.* exclude (event_time, conversation_ref),
+    coalesce(merged.conversation_ref, linked_conversations.conversation_ref) as conversation_ref,
     coalesce(response_times.event_time, merged.event_time) as event_time
 from merged
 left join response_times on merged.request_id = response_times.request_id
+left join linked_conversations on merged.call_id = linked_conversations.call_id

@@ -21,6 +21,7 @@ with chosen as (
         min({
             'lacks_conversation': conversation_ref is null,
             'lacks_turn': turn_number is null,
+            'is_observed': log_format in ('otel', 'langfuse', 'litellm'),
             'is_aside': coalesce(stream, '') <> 'main',
             'event_time': event_time,
             'conversation_ref': conversation_ref,
@@ -30,6 +31,8 @@ with chosen as (
             'workload': workload
         }) as place,
         min(workload) as any_workload,
+        -- An application knows its workload better than a log that it passed through.
+        min(workload) filter (where log_format in ('events', 'responses', 'mapped')) as stated_workload,
         max(call_kind) filter (where pass_count > 0) as itemised_kind,
         max({
             'pass_count': pass_count,
@@ -63,10 +66,15 @@ with chosen as (
 )
 
 select
-    chosen.* exclude (place, any_workload, itemised_kind, prompt, reply, served, any_tier),
+    chosen.* exclude (place, any_workload, stated_workload, itemised_kind, prompt, reply, served, any_tier),
     merged_labels.* exclude (call_id),
     coalesce(chosen.itemised_kind, chosen.place.call_kind) as call_kind,
-    coalesce(chosen.place.workload, chosen.any_workload) as workload,
+    coalesce(
+        case when chosen.place.is_observed then chosen.stated_workload end,
+        chosen.place.workload,
+        chosen.stated_workload,
+        chosen.any_workload
+    ) as workload,
     chosen.place.conversation_ref,
     chosen.place.stream,
     chosen.place.turn_number,

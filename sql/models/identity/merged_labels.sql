@@ -7,6 +7,7 @@ select
     -- An estimate names the model that was asked for; the actual, the one that served.
     -- A provider's own log names the model better than a caller's, which may hold a deployment's name.
     coalesce(
+        max(model) filter (where log_format = 'bedrock-logs'),  -- It has the routing prefix, which sets the price.
         max(model) filter (where pass_count > 0),
         max(model) filter (where log_format <> 'events'),
         max(model) filter (where has_actual),

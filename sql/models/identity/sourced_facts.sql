@@ -32,7 +32,8 @@ select
         else described.logged_at at time zone settings.timezone
     end as event_time,
     coalesce(files.workload, described.workload) as workload,
-    case when described.log_format = 'events' then 'unassigned' else described.log_format end as default_workload,
+    case when described.log_format in ('claude-code', 'codex') then described.log_format else 'unassigned' end
+        as default_workload,
     files.is_billed_per_token,
     coalesce(files.provider, described.provider) as provider,
     coalesce(files.region, described.region) as region,

@@ -12,3 +12,5 @@ _FOUND: list[Format] = [
 ]
 FORMATS = {log_format.name: log_format for log_format in sorted(_FOUND, key=lambda entry: (entry.rank, entry.name))}
 RECORD_TABLES = sorted({log_format.destination.table for log_format in _FOUND})
+# What goes when a file is read again or unloaded: its records, and which of its spans lies under which.
+FILE_TABLES = [*RECORD_TABLES, "span_links"]

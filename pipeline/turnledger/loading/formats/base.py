@@ -1,7 +1,7 @@
 """What a format's entry in the registry says."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -24,6 +24,12 @@ class Columns:
     """Given a row's cells, cleaned and squashed."""
     time: str
     clean: Callable[[str], str] = str
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """The header of each column that does not go by its name."""
+    required: Sequence[str] = ()
+
+    def header_of(self, name: str) -> str:
+        return squashed(self.headers.get(name, name))
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,14 @@ class JsonReader:
     structure: dict[str, Any]
     """The only parts of a record that it can see."""
     recognises: Callable[[dict[str, Any]], bool]
+    structures: Mapping[str, Any] = field(default_factory=dict)
+    """For the parts that it parses later. The SQL has each as the variable structure_NAME."""
+    entries: str | None = None
+    """The file in sql/sources that parses the records first. The format's SQL then reads `entries`, as JSON or table."""
+    companion: str | None = None
+    """The format whose records may be mixed in. The reader hands them over with the problem `for_companion`."""
+    can_resume: bool = True
+    """False where a record depends on those above it."""
 
 
 @dataclass(frozen=True)
@@ -65,3 +79,7 @@ class Format:
     folders_are_private: bool = False
     rank: int = 50
     """Where two formats recognise a record, the lower rank takes it."""
+    gather: str | None = None
+    """A file in sql/sources whose rows for all the files are collected first, as `gathered`. They give span links."""
+    drops: str = ""
+    """What it never reads, for `inspect`."""

@@ -26,6 +26,7 @@ FACTS = Destination(
         "is_marker": "boolean",
         "pass_number": "integer",
         "pass_count": "integer",
+        "notes": "varchar",
     },
 )
 
@@ -41,8 +42,9 @@ FORMATS = [
     Format(
         "events",
         FACTS,
-        JsonReader("events_json", text(*EVENT_FIELDS), are_event_names),
+        JsonReader("events_json", text(*EVENT_FIELDS), are_event_names, companion="responses"),
         TableReader("events_table", Columns(EVENT_FIELDS, are_event_names, time="event_time")),
+        macros=("holds_response",),
         rank=10,
     )
 ]

@@ -1,0 +1,142 @@
+"""Runs one format's SQL and the shared checks over a stream of records, into the ledger's tables."""
+
+import json
+from collections.abc import Iterable
+
+import duckdb
+import pyarrow as pa
+
+from turnledger.errors import TurnledgerError
+from turnledger.ledger import Connection, fetch_dicts, set_variable, unlogged_fields
+from turnledger.loading import json_records
+from turnledger.loading.batches import Feed
+from turnledger.loading.formats.base import Destination, Format
+from turnledger.loading.formats.events import FACTS
+from turnledger.resources import read_sql
+from turnledger.results import LoadResult
+
+SLICE_ROWS = 1_000_000
+FOR_COMPANION = "belongs to another reader"
+# What any reader may add to its destination's columns.
+READER_COLUMNS = {
+    "day_first": "boolean",
+    "dropped_names": "varchar[]",
+    "is_unfinished": "boolean",
+    "problem_field": "varchar",
+}
+
+
+def feed_format(
+    connection: Connection,
+    log_format: Format,
+    batches: Iterable[pa.RecordBatch],
+    result: LoadResult,
+    *,
+    is_json: bool,
+    is_second_reader: bool = False,
+) -> set[int]:
+    """Returns the files that also hold records for the format's companion."""
+    connection.execute("".join(read_sql(f"loading/{macros}") for macros in log_format.macros))
+    set_variable(connection, "log_format", log_format.name)
+    set_variable(connection, "for_companion", FOR_COMPANION)
+    if log_format.json:
+        for name, structure in {"": log_format.json.structure, **log_format.json.structures}.items():
+            set_variable(connection, f"structure_{name}".rstrip("_"), json.dumps(structure))
+    feed_name, schema, reader, views = _plan(log_format, is_json=is_json)
+    if is_second_reader:
+        feed_name, views = "mixed_records", {"json_records": read_sql("sources/handed_over")}
+    feed = Feed(schema.append(pa.field("file_id", pa.int64())), batches, SLICE_ROWS)
+    connection.register(feed_name, feed)
+    for name, sql in views.items():
+        connection.execute(f"create temp view {name} as\n{sql}")
+    if log_format.gather:
+        _gather(connection, feed, read_sql(f"sources/{log_format.gather}"))
+    mixed_files = _drain(connection, feed, read_sql(f"sources/{reader}"), log_format.destination, result)
+    connection.execute("drop table if exists gathered;" + "".join(f"drop view {name};" for name in views))
+    connection.unregister(feed_name)
+    return mixed_files
+
+
+def _plan(log_format: Format, *, is_json: bool) -> tuple[str, pa.Schema, str, dict[str, str]]:
+    """The feed's name and schema, the reader's file, and the views between the two."""
+    entries = log_format.json and log_format.json.entries
+    if is_json and log_format.json:
+        views = {"entries": read_sql(f"sources/{entries}")} if entries else {}
+        return "json_records", json_records.SCHEMA, log_format.json.sql, views
+    from turnledger.loading.tables import schema_of
+
+    assert log_format.table, "a table is recognised by its reader's columns"
+    views = {}
+    if entries and log_format.json:
+        names = log_format.table.columns.names
+        cells = ", ".join(f"'{name}': {f'cells.{name}' if name in names else 'null::varchar'}" for name in log_format.json.structure)
+        views["entries"] = (
+            "select file_id, line, is_provisional, day_first, is_unfinished, problem, "
+            f"{{{cells}}} as entry from table_records as cells"
+        )
+    return "table_records", schema_of(log_format.table.columns), log_format.table.sql, views
+
+
+def _scan(connection: Connection, feed: Feed, sql: str) -> None:
+    try:
+        connection.execute(sql)
+    except (duckdb.DataError, duckdb.InvalidInputException) as error:
+        # DuckDB's own message would quote the record.
+        raise TurnledgerError(
+            f"A record could not be read ({type(error).__name__}). Nothing was changed. This is a fault in "
+            "turnledger: load the files one at a time to find it, and report it."
+        ) from None
+    if feed.error:
+        raise feed.error
+
+
+def _gather(connection: Connection, feed: Feed, sql: str) -> None:
+    _scan(connection, feed, f"create temp table gathered as\n{sql}")
+    while not feed.is_exhausted:
+        _scan(connection, feed, f"insert into gathered\n{sql}")
+    connection.execute(read_sql("loading/store_span_links"))
+
+
+def _drain(connection: Connection, feed: Feed, reader: str, destination: Destination, result: LoadResult) -> set[int]:
+    given = connection.sql(reader).columns
+    wanted, check = READER_COLUMNS | destination.record_columns, read_sql(f"loading/{destination.check}")
+    blanks = "".join(f", null::{kind} as {name}" for name, kind in wanted.items() if name not in given)
+    connection.execute(f"create or replace temp view records as select *{blanks} from (\n{reader})")
+    mixed_files: set[int] = set()
+    while True:
+        _scan(connection, feed, f"create or replace temp table checked_records as\n{check}")
+        if destination is FACTS:
+            mixed_files |= _prepare_facts(connection, result)
+        connection.execute(read_sql(f"loading/store_{destination.table}") + read_sql("loading/store_rejects"))
+        [counts] = fetch_dicts(connection, read_sql("queries/slice_counts"))
+        for name, count in counts.items():
+            setattr(result, name, getattr(result, name) + count)
+        if counts["rejected"] and not result.first_rejects:
+            result.first_rejects = fetch_dicts(connection, read_sql("queries/first_rejects"))
+        if feed.is_exhausted:
+            break
+    connection.execute("drop table checked_records; drop view records")
+    return mixed_files
+
+
+def _prepare_facts(connection: Connection, result: LoadResult) -> set[int]:
+    """Takes out of the slice what was pruned, and what is another reader's, whose files it returns."""
+    handed_over = "from checked_records where reject_reason = getvariable('for_companion')"
+    mixed_files = {file_id for (file_id,) in connection.execute(f"select distinct file_id {handed_over}").fetchall()}
+    if mixed_files:
+        connection.execute(f"delete {handed_over}")
+    if connection.execute("select 1 from pruned_prints limit 1").fetchall():
+        result.already_pruned += connection.execute(read_sql("loading/leave_out_pruned")).fetchall()[0][0]
+        result.late_records += connection.execute(read_sql("queries/late_records")).fetchall()[0][0]
+    _add_filled_fields(connection)
+    return mixed_files
+
+
+def _add_filled_fields(connection: Connection) -> None:
+    """Gives `facts` a column for each optional field that this slice is the first to fill."""
+    if unlogged := unlogged_fields(connection):
+        sql = "select count(columns(lambda name: name in getvariable('unlogged_fields'))) from checked_records"
+        [counts] = fetch_dicts(connection, sql)
+        for name in filter(counts.get, unlogged):
+            connection.execute(f"alter table facts add column {name} {unlogged[name]}")
+        unlogged_fields(connection)

@@ -1,0 +1,58 @@
+-- Facts whose request id another log shows to be a provider's, or to be another name for one.
+-- store: scratch
+
+with names as (
+    -- Gemini's and Bedrock's ids have no prefix by which a cost event's copy could be known.
+    select
+        request_id,
+        request_id as provider_id
+    from facts
+    where
+        log_format not in ('events', 'claude-code')
+        and is_provider_id
+        and not regexp_matches(request_id, '^(msg_|resp_)')
+    union all
+    select
+        other_id as request_id,
+        request_id as provider_id
+    from fact_notes
+    where other_id is not null
+),
+
+-- A caller's id holds only within its workload and conversation, and only if it names one response.
+callers_names as (
+    select
+        caller_id,
+        workload,
+        conversation_ref,
+        min(request_id) as provider_id
+    from fact_notes
+    where caller_id is not null
+    group by caller_id, workload, conversation_ref
+    having min(request_id) = max(request_id)
+),
+
+renamed as (
+    select
+        facts.fact_id,
+        names.provider_id
+    from facts
+    inner join names on facts.request_id = names.request_id
+    where not facts.is_provider_id or names.request_id <> names.provider_id
+    union all
+    select
+        facts.fact_id,
+        callers_names.provider_id
+    from facts
+    inner join callers_names
+        on facts.request_id = callers_names.caller_id
+        and facts.workload is not distinct from callers_names.workload
+        and facts.conversation_ref is not distinct from callers_names.conversation_ref
+    where not facts.is_provider_id
+)
+
+select
+    fact_id,
+    min(provider_id) as provider_id
+from renamed
+group by fact_id

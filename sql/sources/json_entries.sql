@@ -1,0 +1,31 @@
+-- Each JSON record as `entry`: the parts of it that its format may see, as text.
+
+with decoded as (
+    select
+        * exclude (record),
+        decode(record, 'replace') as text
+    from json_records
+),
+
+parsed as (
+    select
+        *,
+        coalesce(
+            try(from_json(text, getvariable('structure'))),
+            try(from_json(mended_json(text), getvariable('structure')))
+        ) as entry
+    from decoded
+    where problem is not null or not is_blank_line(text)
+)
+
+select
+    file_id,
+    line,
+    is_provisional,
+    day_first,
+    is_provisional and entry is null and problem is null as is_unfinished,
+    coalesce(problem, case when entry is null then 'is not valid JSON; write one complete object per record' end)
+        as problem,
+    entry,
+    text
+from parsed

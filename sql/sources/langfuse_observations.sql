@@ -1,0 +1,64 @@
+-- Langfuse's generations one by one, from an export, an API page or a trace download; and its traces' sessions.
+-- noqa: disable=LT02, PRS
+
+with traced as (
+    select
+        file_id,
+        line,
+        is_provisional,
+        is_unfinished,
+        day_first,
+        problem,
+        case
+            when prefix(entry.trace, '{') then try(from_json(entry.trace, getvariable('structure')))
+            when prefix(entry.observations, '[') then entry
+        end as trace,
+        entry
+    from entries
+),
+
+listed as (
+    select
+        * exclude (entry),
+        unnest(coalesce(
+            try(from_json(coalesce(entry.observations, trace.observations, entry.data), getvariable('structure_list'))),
+            [entry]
+        )) as item
+    from traced
+)
+
+select
+    file_id,
+    line,
+    is_provisional,
+    is_unfinished,
+    day_first,
+    problem,
+    item.type is null and item.timestamp is not null as is_trace,
+    item.id,
+    if(is_trace, item.id, coalesce(nullif(item.traceid, ''), nullif(item.trace_id, ''), trace.id)) as trace_id,
+    null::ubigint as span_key,
+    null::ubigint as parent_key,
+    is_trace as is_link,
+    session_reference(coalesce(nullif(item.sessionid, ''), nullif(item.session_id, ''), trace.sessionid))
+        as conversation_ref,
+    in_utc(coalesce(item.starttime, item.start_time)) as event_time,
+    epoch_us(try_cast(coalesce(item.updatedat, item.updated_at) as timestamptz)) as revision,
+    coalesce(nullif(item.model, ''), nullif(item.provided_model_name, ''), item.providedmodelname) as model,
+    impersonal(case getvariable('workload_from')
+        when 'project' then coalesce(item.projectid, item.project_id, trace.projectid)
+        when 'environment' then coalesce(item.environment, trace.environment)
+        when 'name' then coalesce(trace.name, item.tracename, item.trace_name, item.name)
+        else coalesce(
+            tag_label(coalesce(trace.tags, item.tags)), metadata_label(item.metadata), metadata_label(trace.metadata)
+        )
+    end) as workload,
+    item.level = 'ERROR' as has_failed,
+    nullif(coalesce(item.usagedetails, item.usage_details), '') as usage_text,
+    coalesce(
+        try(json_extract_string(nullif(coalesce(item.costdetails, item.cost_details), ''), '/total')),
+        -- Langfuse writes 0 for a model that it has no price for.
+        case when try_cast(coalesce(item.totalcost, item.total_cost) as double) > 0 then coalesce(item.totalcost, item.total_cost) end
+    ) as claim
+from listed
+where problem is not null or upper(item.type) in ('GENERATION', 'EMBEDDING') or is_trace
