@@ -11,7 +11,17 @@ import pytest
 
 from books import event
 from logs import (
-    NOON, NOON_SECONDS, codex_usage, export, generation, of, rollout, span, spend_log, token_count, usage_record,
+    NOON,
+    NOON_SECONDS,
+    codex_usage,
+    export,
+    generation,
+    of,
+    rollout,
+    span,
+    spend_log,
+    token_count,
+    usage_record,
 )  # fmt: skip
 
 SETTINGS = """
@@ -66,7 +76,9 @@ def write_spans(books):
     agent = span("a4", "agent", input_tokens=300, output_tokens=3, more={"gen_ai.conversation.id": "conv-4"})
     tempo = {"batches": [{"instrumentationLibrarySpans": [{"spans": [agent]}]}]}
     books.write("logs/tempo.json", json.dumps(tempo, indent=1))
-    books.write("logs/exclusive.jsonl", [export("told", span("a7", "b1", input_tokens=900, cached_tokens=5, output_tokens=1))])
+    books.write(
+        "logs/exclusive.jsonl", [export("told", span("a7", "b1", input_tokens=900, cached_tokens=5, output_tokens=1))]
+    )
 
 
 def write_gateways(books):
@@ -78,12 +90,16 @@ def write_gateways(books):
         payload | {"metadata": {"team_alias": "payload"}},
         spend_log("chatcmpl-11111111-2222-3333-4444-555555555555", "sized", 555, 5),
     ])  # fmt: skip
-    books.write("logs/litellm.csv", as_csv(spend_log("msg_csv", "dump", 11050, 400, LITELLM_USAGE, startTime=NOON[:-1])))
+    books.write(
+        "logs/litellm.csv", as_csv(spend_log("msg_csv", "dump", 11050, 400, LITELLM_USAGE, startTime=NOON[:-1]))
+    )
     books.write("logs/tagged.jsonl", [
         spend_log("t1", "", 1, request_tags=["env:prod", "app:tagged"]),
         spend_log("t2", "", 2, request_tags=["app:arn:aws:iam::1:user/SECRET"]),
     ])  # fmt: skip
-    books.write("logs/langfuse/new.jsonl", [generation("o2", "updated", {"input": 5, "output": 9}, updated_at="2026-08-13")])
+    books.write(
+        "logs/langfuse/new.jsonl", [generation("o2", "updated", {"input": 5, "output": 9}, updated_at="2026-08-13")]
+    )
     books.write("logs/langfuse/old.jsonl", [
         generation("obs-9", "fuse", DISJOINT),
         generation("o2", "updated", {"input": 50, "output": 90}, updated_at="2026-08-12"),
@@ -96,12 +112,22 @@ def write_gateways(books):
     ])  # fmt: skip
     trace = {"id": "tr7", "timestamp": NOON, "session_id": "sess-7", "project_id": "legacy", "tags": []}
     books.write("logs/langfuse/traces.jsonl", [trace])
-    books.write("logs/langfuse/export.csv", as_csv(generation("o9", "fuse_csv", DISJOINT | {"output": 201, "total": 10701})))
+    books.write(
+        "logs/langfuse/export.csv", as_csv(generation("o9", "fuse_csv", DISJOINT | {"output": 201, "total": 10701}))
+    )
     row = generation("o10", "fuse_parquet", None)
     usage = pa.array([[("input", 4), ("output", 2)]], pa.map_(pa.string(), pa.int64()))
-    pq.write_table(pa.table({key: [value] for key, value in row.items()} | {"usage_details": usage}), books.path / "logs/langfuse/e.parquet")
-    seen = [{"id": "o11", "type": "GENERATION", "startTime": NOON, "model": "m1", "usageDetails": {"input": 9, "output": 3}}]
-    download = {"trace": {"id": "t", "projectId": "download", "sessionId": "s-1", "observations": seen}, "observations": seen}
+    pq.write_table(
+        pa.table({key: [value] for key, value in row.items()} | {"usage_details": usage}),
+        books.path / "logs/langfuse/e.parquet",
+    )
+    seen = [
+        {"id": "o11", "type": "GENERATION", "startTime": NOON, "model": "m1", "usageDetails": {"input": 9, "output": 3}}
+    ]
+    download = {
+        "trace": {"id": "t", "projectId": "download", "sessionId": "s-1", "observations": seen},
+        "observations": seen,
+    }
     books.write("logs/langfuse/trace.json", json.dumps(download, indent=2))
 
 
@@ -116,7 +142,11 @@ def write_rollouts(books):
         ("reasoning", [token_count(codex_usage(1, 63820, reasoning=24882))], {}),
         ("parent", PARENT, {}),
         ("fork", [*PARENT, token_count(3400, 400)], {"forked_from_id": "parent", "minute": 5}),
-        ("a_fork_of_fork", [*PARENT, token_count(3400, 400), token_count(3450, 50)], {"forked_from_id": "fork", "minute": 5}),
+        (
+            "a_fork_of_fork",
+            [*PARENT, token_count(3400, 400), token_count(3450, 50)],
+            {"forked_from_id": "fork", "minute": 5},
+        ),
         ("unrelated", PARENT[:1], {}),
         ("paid", [usage_record("paid", "resp_k3", codex_usage(900, 9)), compacted], {}),
         ("unpaid", [token_count(2000, 2000), ("compacted", {}), token_count(2000, 30), token_count(2100, 100)], {}),
@@ -130,7 +160,9 @@ def ledger(module_books):
     write_spans(books)
     write_gateways(books)
     write_rollouts(books)
-    books.write("logs/app.jsonl", [event(workload="three", request_id="chatcmpl-three", conversation="c", turn=3, estimate=770)])
+    books.write(
+        "logs/app.jsonl", [event(workload="three", request_id="chatcmpl-three", conversation="c", turn=3, estimate=770)]
+    )
     books.write("rates.csv", "model,input,cache_read,cache_write,output\nm1,1,1,1,1\n")
     books.write("turnledger.toml", SETTINGS)
     loaded = books.project.load()
@@ -160,7 +192,10 @@ def test_classes(ledger, workload, classes):
 
 
 def test_only_innermost_spans_count_wherever_their_parents_are(ledger):
-    assert of(ledger, "nested", "conversation_ref, turn_number, input_tokens") == [("conv-4", 1, 100), ("conv-4", 2, 200)]
+    assert of(ledger, "nested", "conversation_ref, turn_number, input_tokens") == [
+        ("conv-4", 1, 100),
+        ("conv-4", 2, 200),
+    ]
     assert of(ledger, "unassigned") == []
 
 
@@ -179,7 +214,10 @@ def test_a_gateways_time_is_utc_whatever_the_projects_zone(ledger):
 
 
 def test_sessions_come_from_the_trace(ledger):
-    assert of(ledger, "legacy", "conversation_ref") + of(ledger, "download", "conversation_ref") == [("sess-7",), ("s-1",)]
+    assert of(ledger, "legacy", "conversation_ref") + of(ledger, "download", "conversation_ref") == [
+        ("sess-7",),
+        ("s-1",),
+    ]
 
 
 def test_a_stated_cost_is_compared_and_not_used(ledger):
@@ -230,7 +268,10 @@ def test_a_rollout_that_grows_keeps_its_model_and_counter(books):
     lines = rollout("t", token_count(1000), token_count(1000), token_count(2500), model="early")
     books.load(lines[:3])
     books.load(lines)
-    assert books.rows("select model, input_tokens from calls order by turn_number") == [("early", 1000), ("early", 1500)]
+    assert books.rows("select model, input_tokens from calls order by turn_number") == [
+        ("early", 1000),
+        ("early", 1500),
+    ]
 
 
 def test_spans_follow_loading_unloading_and_pruning(books):

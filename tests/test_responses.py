@@ -117,6 +117,7 @@ REJECTED = [
 def ledger(module_books):
     books = module_books
     batch_body = chat("chatcmpl-c3", model="gpt-4o-2024-08-06", service_tier="default", metadata={"app": "batch"})
+    batch_body["created"] = 1793534400  # 2026-11-01: the list has no batch rates for the summer.
     chain = [
         response(f"resp_{name}", prompt, previous_response_id=previous, metadata={"app": "chain"})
         for name, prompt, previous in [("a", 300, "resp_m"), ("z", 100, None), ("m", 200, "resp_z")]
@@ -131,7 +132,7 @@ def ledger(module_books):
     ])  # fmt: skip
     books.write("logs/wrapped.jsonl", [
         event(workload="plain", input=8, response="SECRET"),
-        *(envelope(body, workload=name) for name, (body, _, _) in CASES.items()),
+        *(envelope(body, workload=name, event_time="2026-11-01T12:00:00Z") for name, (body, _, _) in CASES.items()),
         envelope(CONVERSE, workload="converse", model=f"global.{SONNET}"),
         envelope(COMPACTION, workload="compact", model="gpt-5.4"),
         envelope(chat("chatcmpl-e"), workload="estimate", input_tokens_estimated=95, service_tier="priority"),

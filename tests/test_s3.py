@@ -40,7 +40,12 @@ def test_objects_load_once_change_and_unload(books, endpoint, monkeypatch):
     client.create_bucket(Bucket="usage")
     parquet = io.BytesIO()
     pq.write_table(pa.Table.from_pylist([event(input=100)]), parquet)
-    objects = {"llm/a.jsonl": lines(1), "llm/d/b.gz": gzip.compress(lines(10)), "llm/c": parquet.getvalue(), "llm2/x": lines(5)}
+    objects = {
+        "llm/a.jsonl": lines(1),
+        "llm/d/b.gz": gzip.compress(lines(10)),
+        "llm/c": parquet.getvalue(),
+        "llm2/x": lines(5),
+    }
     for key, body in objects.items():
         client.put_object(Bucket="usage", Key=key, Body=body)
     books.write("turnledger.toml", f'[[sources]]\npath = "s3://usage/llm"\nendpoint_url = "{endpoint}"\n')

@@ -21,7 +21,9 @@ from turnledger.settings import Settings
 SAMPLED_RECORDS = 50
 
 
-def inspect_paths(names: list[str], project_dir: Path, settings: Settings, progress: Progress, output: queries.Output) -> Any:
+def inspect_paths(
+    names: list[str], project_dir: Path, settings: Settings, progress: Progress, output: queries.Output
+) -> Any:
     files, _ = find_sources(names, project_dir, settings)
     with (
         TemporaryDirectory(prefix="turnledger-") as folder,
@@ -46,8 +48,15 @@ def _unread_parts(found: FoundFile) -> dict[str, Any]:
         recognised = None
     names: set[str] = set()
     reader = recognised and recognised.log_format.json
-    if recognised and reader and recognised.log_format.drops and isinstance(recognised.records, JsonLines | JsonDocument):
+    if (
+        recognised
+        and reader
+        and recognised.log_format.drops
+        and isinstance(recognised.records, JsonLines | JsonDocument)
+    ):
         known = {*reader.structure, *(column.split(".")[0] for column in found.source.columns.values())}
-        known.update(name for structure in reader.structures.values() if isinstance(structure, dict) for name in structure)
+        known.update(
+            name for structure in reader.structures.values() if isinstance(structure, dict) for name in structure
+        )
         names = {name for record in islice(sample(recognised.records), SAMPLED_RECORDS) for name in record} - known
     return {"names": sorted(names), "drops": recognised.log_format.drops if recognised else ""}

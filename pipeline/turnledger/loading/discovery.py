@@ -66,7 +66,9 @@ def find_sources(paths: list[str], project_dir: Path, settings: Settings) -> tup
         return list(configured.values()), empty_sources
     named: dict[Path, FoundFile] = {}
     for path in paths:
-        files = list(_find_files(Source(path=path or ".", endpoint_url=_endpoint_of(path, settings)), Path.cwd(), project_dir))
+        files = list(
+            _find_files(Source(path=path or ".", endpoint_url=_endpoint_of(path, settings)), Path.cwd(), project_dir)
+        )
         if not files and not absolute(path, Path.cwd()).is_dir():
             raise TurnledgerError(f"{path}: no file matches this path. Nothing was changed. Check its spelling.")
         empty_sources += [] if files else [path]

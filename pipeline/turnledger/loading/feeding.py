@@ -69,7 +69,9 @@ def _plan(log_format: Format, *, is_json: bool) -> tuple[str, pa.Schema, str, di
     views = {}
     if entries and log_format.json:
         names = log_format.table.columns.names
-        cells = ", ".join(f"'{name}': {f'cells.{name}' if name in names else 'null::varchar'}" for name in log_format.json.structure)
+        cells = ", ".join(
+            f"'{name}': {f'cells.{name}' if name in names else 'null::varchar'}" for name in log_format.json.structure
+        )
         views["entries"] = (
             "select file_id, line, is_provisional, day_first, is_unfinished, problem, "
             f"{{{cells}}} as entry from table_records as cells"

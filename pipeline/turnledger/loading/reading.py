@@ -52,13 +52,17 @@ def read_files(
     for (_, is_json, _), group in by_reader.items():
         log_format = group[0][1].log_format
         for name, option in group[0][1].options.items():
-            connection.execute(f"set variable {name} = ?::{'varchar' if name == 'workload_from' else 'boolean'}", [option])
+            connection.execute(
+                f"set variable {name} = ?::{'varchar' if name == 'workload_from' else 'boolean'}", [option]
+            )
         # Reading moves a file's place on, and its companion must start from the same one.
         unread = [(entry, replace(found, records=copy(found.records))) for entry, found in group]
         batches = _batches(group, settings, progress, result)
         mixed_files = feed_format(connection, log_format, batches, result, is_json=is_json)
         if mixed_files and log_format.json and log_format.json.companion:
-            batches = _batches([read for read in unread if read[0].file_id in mixed_files], settings, progress, LoadResult())
+            batches = _batches(
+                [read for read in unread if read[0].file_id in mixed_files], settings, progress, LoadResult()
+            )
             companion = FORMATS[log_format.json.companion]
             feed_format(connection, companion, batches, result, is_json=True, is_second_reader=True)
         if not is_json:

@@ -84,7 +84,9 @@ def list_objects(url: str, endpoint_url: str | None) -> Iterator[tuple[S3Object,
     fixed = next((at for at, part in enumerate(pattern) if glob.has_magic(part)), len(pattern))
     try:
         client = boto3.Session().client("s3", endpoint_url=endpoint_url)
-        for page in client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=re.split(r"[*?\[]", path)[0]):
+        for page in client.get_paginator("list_objects_v2").paginate(
+            Bucket=bucket, Prefix=re.split(r"[*?\[]", path)[0]
+        ):
             for listed in page.get("Contents", []):
                 parts = listed["Key"].split("/")
                 if parts[-1] and _matches(parts, pattern):

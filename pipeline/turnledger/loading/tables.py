@@ -38,7 +38,9 @@ def _locate(columns: Columns, header: Sequence[str]) -> dict[str, int] | None:
             raise UnreadableError(f"has the column {spelt} twice; delete or rename one")
         if not found and name in columns.required:
             raise UnreadableError(f"has no column {spelt}, which its source maps to {name}; correct [sources.columns]")
-    return {name: cleaned.index(columns.header_of(name)) for name in columns.names if columns.header_of(name) in cleaned}
+    return {
+        name: cleaned.index(columns.header_of(name)) for name in columns.names if columns.header_of(name) in cleaned
+    }
 
 
 @dataclass

@@ -41,7 +41,9 @@ class Source(Section):
     @property
     def reader_options(self) -> dict[str, object]:
         """The settings that a reader's SQL sees as variables. A change to one reads the files again."""
-        return {name: getattr(self, name) for name in ("workload_from", "input_includes_cache", "output_includes_reasoning")}
+        return {
+            name: getattr(self, name) for name in ("workload_from", "input_includes_cache", "output_includes_reasoning")
+        }
 
     @field_validator("format")
     @classmethod

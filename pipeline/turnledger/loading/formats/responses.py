@@ -18,11 +18,14 @@ _BODY = {
         **INTERACTION_USAGE,
         "output_tokens_details": text("thinking_tokens", "reasoning_tokens"),
     },
-        "prompt_cache_options": text("ttl"),
+    "prompt_cache_options": text("ttl"),
     "tool_usage": {"web_search": text("num_requests")},
     "output": [text("type") | {"action": text("type")}],
     "candidates": [
-        {"groundingMetadata": {"webSearchQueries": ["varchar"]}, "grounding_metadata": {"web_search_queries": ["varchar"]}}
+        {
+            "groundingMetadata": {"webSearchQueries": ["varchar"]},
+            "grounding_metadata": {"web_search_queries": ["varchar"]},
+        }
     ],
     "ResponseMetadata": text("RequestId") | {"HTTPHeaders": text("date")},
     "serviceTier": text("type"),
