@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from benchmarks import bills, claude_code, events
+from benchmarks import bills, claude_code, events, readers
 from benchmarks.bench import Bench, Options
 
 # A job generates its input in bench.folder, measures commands on it, and checks their totals.
@@ -20,6 +20,7 @@ JOBS: dict[str, Callable[[Bench], None]] = {
     "events-small": events.run_small,
     "events": events.run_large,
     "claude-code": claude_code.run,
+    "readers": readers.run,
     "bills": bills.run,
 }
 POSITIVE = click.IntRange(min=1)
@@ -30,6 +31,7 @@ POSITIVE = click.IntRange(min=1)
 @click.option("--events", default=1_000_000, type=POSITIVE, help="Cost events in the large input.")
 @click.option("--small-events", default=10_000, type=POSITIVE, help="Cost events in the small input.")
 @click.option("--transcript-mb", default=1000, type=POSITIVE, help="Megabytes of Claude Code transcripts.")
+@click.option("--reader-calls", default=200_000, type=POSITIVE, help="Calls in each log of the readers job.")
 @click.option("--repeats", default=3, type=POSITIVE, help="Runs of each command.")
 @click.option("--seed", default=lambda: secrets.randbelow(10**9), type=int, show_default="a fresh one")
 @click.option(

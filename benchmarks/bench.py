@@ -30,6 +30,7 @@ class Options:
     events: int
     small_events: int
     transcript_mb: int
+    reader_calls: int
     repeats: int
     seed: int
     peers: Path | None

@@ -19,7 +19,7 @@ end;
 -- The disjoint classes that a call is billed in. Each call_quantities() list is in this order.
 create or replace macro token_classes() as [
     'input', 'cache_read', 'cache_write', 'cache_write_long', 'audio_input', 'audio_cache_read', 'output', 'reasoning',
-    'audio_output', 'tool', 'web_search', 'file_search', 'request'
+    'audio_output', 'tool', 'web_search', 'file_search', 'request', 'image_output'
 ];
 
 -- How much of each class a row of priced_calls has, or a sum of such rows.
@@ -30,13 +30,15 @@ create or replace macro call_quantities(usage) as [
     usage.cache_write_long_tokens,
     usage.audio_input_tokens - usage.cached_audio_tokens,
     usage.cached_audio_tokens,
-    usage.output_tokens - coalesce(usage.reasoning_tokens, 0) - coalesce(usage.audio_output_tokens, 0),
+    usage.output_tokens - coalesce(usage.reasoning_tokens, 0) - coalesce(usage.audio_output_tokens, 0)
+    - coalesce(usage.image_output_tokens, 0),
     usage.reasoning_tokens,
     usage.audio_output_tokens,
     usage.tool_tokens,
     usage.web_searches,
     usage.file_searches,
-    usage.requests
+    usage.requests,
+    usage.image_output_tokens
 ];
 
 -- Charged per use, not per token.

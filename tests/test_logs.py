@@ -143,7 +143,7 @@ def write_rollouts(books):
         ("parent", PARENT, {}),
         ("fork", [*PARENT, token_count(3400, 400)], {"forked_from_id": "parent", "minute": 5}),
         (
-            "a_fork_of_fork",
+            "a_refork",
             [*PARENT, token_count(3400, 400), token_count(3450, 50)],
             {"forked_from_id": "fork", "minute": 5},
         ),
@@ -249,7 +249,7 @@ def test_the_review_shows_gaps_and_claims_and_nothing_private_is_written(ledger)
 
 @pytest.mark.parametrize(("thread", "prompts"), [
     ("both", [10000]), ("event_first", [70]), ("reemitted", [1100, 2200]), ("stale", [1000, 1000, 500]),
-    ("reset", [1000, 4000, 1000, 500]), ("parent", [1000, 2000]), ("fork", [400]), ("a_fork_of_fork", [50]),
+    ("reset", [1000, 4000, 1000, 500]), ("parent", [1000, 2000]), ("fork", [400]), ("a_refork", [50]),
     ("unrelated", [1000]), ("unpaid", [2000, 100]),
 ])  # fmt: skip
 def test_codex_counts_each_call_once(ledger, thread, prompts):

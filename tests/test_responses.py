@@ -95,6 +95,17 @@ CASES = {
         None,
     ),
     "cached_audio": (AUDIO, [(2000, 8000, 0, 0, 0, 0)], "0.0672"),
+    "image": (
+        gemini(
+            "e0",
+            promptTokenCount=10,
+            candidatesTokenCount=1304,
+            candidatesTokensDetails=[{"modality": "IMAGE", "tokenCount": 1290}],
+        )
+        | {"modelVersion": "gemini-2.5-flash-image"},
+        [(10, 0, 0, 0, 1304, 0)],
+        "0.038738",  # 10 at 0.30, 14 at 2.50 and 1,290 at 30.
+    ),
     "grounded": (GROUNDED, [(10, 0, 0, 0, 5, 0)], "0.0350155"),
     "search": (response("resp_s", 0, 0, items=SEARCHES), [(0, 0, 0, 0, 0, 0)], "0.01"),
     "read_once": (
@@ -124,7 +135,7 @@ def ledger(module_books):
     ]
     books.write("logs/rejected.jsonl", REJECTED)
     books.write("logs/bare.jsonl", [
-        {"id": "batch_req_c3", "custom_id": "job-7", "response": {"status_code": 200, "body": batch_body}, "error": None},
+        {"id": "batch_req_c3", "custom_id": "7", "response": {"status_code": 200, "body": batch_body}, "error": None},
         {"id": "batch_req_c4", "custom_id": "job-8", "response": None, "error": {"message": "SECRET"}},
         {"id": "chatcmpl-s", "object": "chat.completion.chunk", "created": NOON_SECONDS, "model": "m", "usage": None},
         event(workload="plain", input=7),

@@ -46,6 +46,7 @@ with typed as (
         to_count(audio_input_tokens_actual) as audio_input_tokens,
         to_count(cached_audio_tokens_actual) as audio_read_tokens,
         to_count(audio_output_tokens_actual) as audio_output_tokens,
+        to_count(image_output_tokens_actual) as image_output_tokens,
         to_count(web_searches_actual) as web_searches,
         to_count(file_searches_actual) as file_searches,
         to_count(input_tokens_estimated) as input_tokens_estimated,
@@ -93,6 +94,7 @@ timed as (
             when audio_input_tokens < 0 then ['audio_input_tokens_actual', count_problem(audio_input_tokens)]
             when audio_read_tokens < 0 then ['cached_audio_tokens_actual', count_problem(audio_read_tokens)]
             when audio_output_tokens < 0 then ['audio_output_tokens_actual', count_problem(audio_output_tokens)]
+            when image_output_tokens < 0 then ['image_output_tokens_actual', count_problem(image_output_tokens)]
             when file_searches < 0 then ['file_searches_actual', count_problem(file_searches)]
             when web_searches < 0 then ['web_searches_actual', count_problem(web_searches)]
             when turn_number < 0 then ['turn_number', count_problem(turn_number)]
@@ -145,6 +147,10 @@ checked as (
                 then ['audio_input_tokens_actual', 'does not fit in input_tokens_actual, which must include it']
             when audio_output_tokens + coalesce(reasoning_tokens, 0) > coalesce(output_tokens, 0)
                 then ['audio_output_tokens_actual', 'does not fit in output_tokens_actual, which must include it']
+            when
+                image_output_tokens + coalesce(audio_output_tokens, 0) + coalesce(reasoning_tokens, 0)
+                > coalesce(output_tokens, 0)
+                then ['image_output_tokens_actual', 'does not fit in output_tokens_actual, which must include it']
             when reasoning_tokens > coalesce(output_tokens, 0)
                 then ['reasoning_tokens_actual', 'is larger than output_tokens_actual, which must include it']
             when

@@ -15,8 +15,10 @@ try(from_json(
     "responsetokensdetails": [{"modality": "varchar", "tokencount": "varchar"}]}'
 ));
 
-create or replace temp macro gemini_audio(details) as
-coalesce(list_sum(list_transform(details, lambda cut: if(cut.modality = 'audio', part(cut.tokencount), 0))), 0);
+create or replace temp macro gemini_modality(details, wanted) as
+coalesce(list_sum(list_transform(details, lambda cut: if(cut.modality = wanted, part(cut.tokencount), 0))), 0);
+
+create or replace temp macro gemini_audio(details) as gemini_modality(details, 'audio');
 
 -- Gemini leaves out a count that is 0. What Search or Maps grounding fetched carries a fee instead of a token price.
 create or replace temp macro gemini_counts(usage, is_grounded) as

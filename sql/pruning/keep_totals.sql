@@ -36,6 +36,7 @@ with sums as (
         sum(calls.output_tokens) as output_tokens,
         sum(calls.reasoning_tokens) as reasoning_tokens,
         sum(calls.audio_output_tokens) as audio_output_tokens,
+        sum(calls.image_output_tokens) as image_output_tokens,
         sum(calls.tool_tokens) as tool_tokens,
         sum(calls.web_searches) as web_searches,
         sum(calls.file_searches) as file_searches,
@@ -63,7 +64,8 @@ with sums as (
 select
     sums.* exclude (  -- noqa: RF02
         card_id, rate_source, lacks_cache_fields, last_event_at, uncached_tokens, audio_input_tokens,
-        cached_audio_tokens, reasoning_tokens, audio_output_tokens, tool_tokens, web_searches, file_searches, requests
+        cached_audio_tokens, reasoning_tokens, audio_output_tokens, image_output_tokens,
+        tool_tokens, web_searches, file_searches, requests
     ),
     rate_cards.logged_model,
     rate_cards.logged_provider,

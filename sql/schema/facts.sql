@@ -75,6 +75,7 @@ create table optional_fields (
     audio_input_tokens bigint,  -- Of the prompt, cached or not. Null and filled together with cached_audio_tokens.
     cached_audio_tokens bigint,
     audio_output_tokens bigint,
+    image_output_tokens bigint,
     web_searches bigint,
     file_searches bigint,
     fixed_tokens_estimated bigint,

@@ -27,6 +27,7 @@ PRICE_KEYS = {
     "audio_input": ("input_audio_mtok", "input_mtok"),
     "audio_cache_read": ("cache_audio_read_mtok", "cache_read_mtok", "input_audio_mtok", "input_mtok"),
     "audio_output": ("output_audio_mtok", "output_mtok"),
+    "image_output": ("output_image_mtok", "output_mtok"),
     "web_search": ("web_searches_kcount",),
     "file_search": ("storage_searches_kcount",),
     "request": ("requests_kcount",),

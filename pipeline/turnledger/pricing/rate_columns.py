@@ -8,7 +8,16 @@ from turnledger.loading.formats.base import squashed
 USUAL_CLASSES = ("input", "cache_read", "cache_write", "cache_write_long", "output")
 USUAL_HEADER = ",".join(("model", "valid_from", *USUAL_CLASSES))
 FEES = {f"{fee}_per_thousand": fee for fee in ("web_search", "file_search", "request")}
-RATE_COLUMNS = (*USUAL_CLASSES, "reasoning", "audio_input", "audio_cache_read", "audio_output", "tool", *FEES)
+RATE_COLUMNS = (
+    *USUAL_CLASSES,
+    "reasoning",
+    "audio_input",
+    "audio_cache_read",
+    "audio_output",
+    "image_output",
+    "tool",
+    *FEES,
+)
 COLUMNS = (
     "model", "valid_from", "valid_until", "provider", "service_tier", "region", "above_tokens", "currency",
     *RATE_COLUMNS,

@@ -58,7 +58,7 @@ select
     cards.model_key,
     bill_tier(cards.service_tier) as tier,
     case
-        when daily_usage.token_class in ('reasoning', 'audio_output') then 'output'
+        when daily_usage.token_class in ('reasoning', 'audio_output', 'image_output') then 'output'
         when is_fee(daily_usage.token_class) or daily_usage.token_class = 'tool' then 'fee'
         else replace(daily_usage.token_class, 'audio_', '')
     end as token_class,

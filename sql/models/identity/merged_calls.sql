@@ -13,7 +13,7 @@ with merged as (
         new_tokens_estimated, attachment_tokens_estimated, tool_result_tokens_estimated,
         post_compaction_tokens_estimated, compaction_threshold_tokens, compaction_triggered, actual_basis,
         quality_anchor_status, result, error_class, latency_ms, audio_input_tokens, cached_audio_tokens,
-        audio_output_tokens, file_searches, is_billed_per_token
+        audio_output_tokens, image_output_tokens, file_searches, is_billed_per_token
     from sourced_facts
     inner join fact_calls using (fact_id)
     anti join merged_copies using (call_id)
@@ -30,7 +30,7 @@ with merged as (
         new_tokens_estimated, attachment_tokens_estimated, tool_result_tokens_estimated,
         post_compaction_tokens_estimated, compaction_threshold_tokens, compaction_triggered, actual_basis,
         quality_anchor_status, result, error_class, latency_ms, audio_input_tokens, cached_audio_tokens,
-        audio_output_tokens, file_searches, is_billed_per_token
+        audio_output_tokens, image_output_tokens, file_searches, is_billed_per_token
     from merged_copies
 )
 

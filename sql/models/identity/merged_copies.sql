@@ -52,6 +52,7 @@ with chosen as (
             'pass_count': pass_count,
             'output_tokens': output_tokens,
             'audio_output_tokens': coalesce(audio_output_tokens, -1),
+            'image_output_tokens': coalesce(image_output_tokens, -1),
             'reasoning_tokens': coalesce(reasoning_tokens, -1)
         }) filter (where output_tokens is not null) as reply,
         -- An estimate's tier was only asked for.
@@ -87,6 +88,7 @@ select
     chosen.prompt.cached_audio_tokens,
     chosen.reply.output_tokens,
     nullif(chosen.reply.audio_output_tokens, -1) as audio_output_tokens,
+    nullif(chosen.reply.image_output_tokens, -1) as image_output_tokens,
     nullif(chosen.reply.reasoning_tokens, -1) as reasoning_tokens
 from chosen
 inner join merged_labels on chosen.call_id = merged_labels.call_id

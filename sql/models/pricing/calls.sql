@@ -29,6 +29,7 @@ select
     audio_input_tokens,
     cached_audio_tokens,
     audio_output_tokens,
+    image_output_tokens,
     web_searches,
     file_searches,
     cost,

@@ -15,7 +15,8 @@ with carded as (
         placed_calls.audio_input_tokens - placed_calls.cached_audio_tokens as fresh_audio_tokens,
         placed_calls.cache_read_tokens - coalesce(placed_calls.cached_audio_tokens, 0) as text_read_tokens,
         placed_calls.output_tokens - coalesce(placed_calls.reasoning_tokens, 0)
-        - coalesce(placed_calls.audio_output_tokens, 0) as text_output_tokens,
+        - coalesce(placed_calls.audio_output_tokens, 0)
+        - coalesce(placed_calls.image_output_tokens, 0) as text_output_tokens,
         cast(placed_calls.has_actual and placed_calls.pass_number = 0 as tinyint) as requests,
         rate_cards.input_rate,
         rate_cards.cache_read_rate,
@@ -26,6 +27,7 @@ with carded as (
         rate_cards.output_rate,
         rate_cards.reasoning_rate,
         rate_cards.audio_output_rate,
+        rate_cards.image_output_rate,
         rate_cards.tool_rate,
         rate_cards.web_search_rate,
         rate_cards.file_search_rate,
@@ -51,7 +53,7 @@ costed as (
         * exclude (
             input_rate, cache_read_rate, cache_write_rate, cache_write_long_rate, audio_input_rate,
             audio_cache_read_rate, output_rate, reasoning_rate, audio_output_rate, tool_rate, web_search_rate,
-            file_search_rate, request_rate, fresh_audio_tokens, text_read_tokens, text_output_tokens
+            image_output_rate, file_search_rate, request_rate, fresh_audio_tokens, text_read_tokens, text_output_tokens
         ),
         uncached_tokens - coalesce(fresh_audio_tokens, 0) as text_input_tokens,
         coalesce(text_input_tokens * input_rate, 0)
@@ -62,7 +64,8 @@ costed as (
         + coalesce(cached_audio_tokens * audio_cache_read_rate, 0) as input_cost,
         coalesce(text_output_tokens * output_rate, 0)
         + coalesce(reasoning_tokens * reasoning_rate, 0)
-        + coalesce(audio_output_tokens * audio_output_rate, 0) as output_cost,
+        + coalesce(audio_output_tokens * audio_output_rate, 0)
+        + coalesce(image_output_tokens * image_output_rate, 0) as output_cost,
         coalesce(tool_tokens * tool_rate, 0)
         + coalesce(web_searches * web_search_rate, 0)
         + coalesce(file_searches * file_search_rate, 0)
@@ -75,7 +78,8 @@ costed as (
         + case when audio_cache_read_rate is null then coalesce(cached_audio_tokens, 0) else 0 end
         + case when output_rate is null then coalesce(text_output_tokens, 0) else 0 end
         + case when reasoning_rate is null then coalesce(reasoning_tokens, 0) else 0 end
-        + case when audio_output_rate is null then coalesce(audio_output_tokens, 0) else 0 end as unpriced_tokens,
+        + case when audio_output_rate is null then coalesce(audio_output_tokens, 0) else 0 end
+        + case when image_output_rate is null then coalesce(image_output_tokens, 0) else 0 end as unpriced_tokens,
         case when text_input_tokens > 0 then 1 else 0 end
         + case when text_read_tokens > 0 then 2 else 0 end
         + case when cache_write_tokens > 0 then 4 else 0 end
@@ -88,7 +92,8 @@ costed as (
         + case when tool_tokens > 0 then 512 else 0 end
         + case when web_searches > 0 then 1024 else 0 end
         + case when file_searches > 0 then 2048 else 0 end
-        + case when requests > 0 then 4096 else 0 end as used_classes
+        + case when requests > 0 then 4096 else 0 end
+        + case when image_output_tokens > 0 then 8192 else 0 end as used_classes
     from carded
 ),
 

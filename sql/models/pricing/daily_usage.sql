@@ -18,6 +18,7 @@ with totals as (
         sum(output_tokens) as output_tokens,
         sum(reasoning_tokens) as reasoning_tokens,
         sum(audio_output_tokens) as audio_output_tokens,
+        sum(image_output_tokens) as image_output_tokens,
         sum(tool_tokens) as tool_tokens,
         sum(web_searches) as web_searches,
         sum(file_searches) as file_searches,

@@ -13,7 +13,9 @@ with summed as (
             where pruned_usage.cost is null and not is_fee(pruned_usage.token_class)
         ), 0) as unpriced_tokens,
         sum(pruned_usage.cost) as cost,
-        sum(pruned_usage.cost) filter (where pruned_usage.token_class in ('output', 'reasoning', 'audio_output'))
+        sum(pruned_usage.cost) filter (
+            where pruned_usage.token_class in ('output', 'reasoning', 'audio_output', 'image_output')
+        )
             as output_cost,
         sum(pruned_usage.cost) filter (where is_fee(pruned_usage.token_class) or pruned_usage.token_class = 'tool')
             as fee_cost

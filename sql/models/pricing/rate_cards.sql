@@ -14,6 +14,7 @@ with rates as (
         max(rate) filter (where token_class = 'output') as output_rate,
         max(rate) filter (where token_class = 'reasoning') as reasoning_rate,
         max(rate) filter (where token_class = 'audio_output') as audio_output_rate,
+        max(rate) filter (where token_class = 'image_output') as image_output_rate,
         max(rate) filter (where token_class = 'tool') as tool_rate,
         max(rate) filter (where token_class = 'web_search') as web_search_rate,
         max(rate) filter (where token_class = 'file_search') as file_search_rate,

@@ -42,7 +42,7 @@ class JsonReader:
     structures: Mapping[str, Any] = field(default_factory=dict)
     """For the parts that it parses later. The SQL has each as the variable structure_NAME."""
     entries: str | None = None
-    """The file in sql/sources that parses the records first. The format's SQL then reads `entries`, as JSON or table."""
+    """The file in sql/sources that parses the records first, as `entries`. A table's rows come the same way."""
     companion: str | None = None
     """The format whose records may be mixed in. The reader hands them over with the problem `for_companion`."""
     can_resume: bool = True

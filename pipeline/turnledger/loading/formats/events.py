@@ -15,6 +15,7 @@ EVENT_FIELDS = (
     "policy_mode", "decision", "fallback", "attachment_tokens_estimated", "tool_result_tokens_estimated",
     "web_searches_actual", "file_searches_actual", "audio_input_tokens_actual", "cached_audio_tokens_actual",
     "audio_output_tokens_actual",
+    "image_output_tokens_actual",
 )  # fmt: skip
 
 FACTS = Destination(
