@@ -5,6 +5,8 @@ import random
 from datetime import date
 from decimal import Decimal
 
+import duckdb
+
 import bill_files
 from bill_files import Item, unix
 from books import Books, event
@@ -175,3 +177,30 @@ def test_an_invoice_adds_to_whole_daily_costs_only_what_they_lack(books):
         "non_token": 500,
         "rounding": Decimal("-0.002"),
     }
+
+
+def test_a_parquet_cur_is_matched_by_utc_day_whatever_the_projects_zone(books):
+    model = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"
+    books.load(
+        [event(at="2026-08-12T02:00Z", model=model, input=100_000, output=0)],
+        rates=f"model,input,output\n{model},3,15\n",
+        settings='timezone = "America/Los_Angeles"\n',
+    )
+    duckdb.sql(
+        """
+        select timestamp '2026-08-12' as line_item_usage_start_date, 0.1::double as line_item_usage_amount,
+            'USE1-MP:USE1_input_tokens_standard-Units' as line_item_usage_type,
+            0.33::double as line_item_unblended_cost,
+            map {'region': null, 'product_name': 'Claude Sonnet 4.5 (Amazon Bedrock Edition)'} as product
+        """
+    ).to_parquet(str(books.path / "cur.parquet"))
+    books.project.load(books.path / "cur.parquet")
+    assert books.rows("select day, model, cause, amount, reason from bill_differences") == [
+        (day(12), model, "rate", Decimal("0.03"), "billed_at_list")
+    ]
+
+
+def test_a_space_after_each_separator_changes_nothing(books):
+    cost = f'start_time, end_time, amount_value, line_item\n{unix(day(1))}, {unix(day(2))}, 2.50, "gpt-4.1, input"\n'
+    books.project.load(books.write("cost.csv", cost))
+    assert books.rows("select day, status, billed_cost from bill_days") == [(day(1), "outside_logs", 2.5)]

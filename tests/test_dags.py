@@ -143,7 +143,7 @@ def test_the_monthly_review_includes_late_data_and_goes_to_its_own_recipients(bo
 
 def test_the_monthly_run_closes_a_month_that_ties(books, dags_test, server):
     books.load([event(input=1_000_000), event(input=5, at="2026-09-02T12:00Z")], rates=RATES)
-    books.write("logs/invoice.csv", "month,provider,model,amount\n2026-08,Acme,m1,3.00\n")
+    books.project.load(books.write("invoice.csv", "month,provider,model,amount\n2026-08,Acme,m1,3.00\n"))
     settings = server.settings('review_to = ["finance@example.com"]') + "\n[bills]\nclose_when_tied = true\n"
     assert set(dags_test("monthly", "2026-08-15", settings).tasks.values()) == {DONE}
     assert books.rows("select month, cost from closed_months") == [(date(2026, 8, 1), 3)]

@@ -157,7 +157,7 @@ def test_an_incident_that_has_not_opened_yet_names_the_day(books):
 
 def test_another_kind_needs_only_its_words(books, monkeypatch):
     def describe(alert):
-        return f"the bill of {alert['onset_day']:%Y-%m} is {alert['amount'] + Decimal('0.1')} over the ledger"
+        return f"the bill of {alert['onset_day']:%Y-%m} is {alert['amount'] + Decimal('0.1'):.1f} over the ledger"
 
     monkeypatch.setattr(incidents, "describe", describe)
     monkeypatch.setitem(incidents.FIRST_CHECKS, "bill_gap", "Compare the bill.")

@@ -25,7 +25,7 @@ typed as (
         starts,
         ends,
         to_utc(stated(starts), day_first) as starts_at,
-        case when stated(ends) is null then starts_at + interval 1 day else to_utc(ends, day_first) end as ends_at,
+        if(stated(ends) is null, starts_at + interval 1 day, to_utc(stated(ends), day_first)) as ends_at,
         lower(coalesce(to_label(provider), source_provider)) as provider,
         charge,
         to_label(model) as model,

@@ -6,5 +6,5 @@ select
     settings.currency
 from bill_disputes
 cross join settings
-where coalesce(strftime(bill_disputes.last_day, '%Y-%m') = ?, true)
+where coalesce(strftime(bill_disputes.last_day, '%Y-%m') = ?, true)  -- noqa: PRS, RF02
 order by all
