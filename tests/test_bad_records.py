@@ -15,7 +15,7 @@ REJECTED = [
     (event(input=True), INPUT, "whole number"),
     (event(input=-1), INPUT, "whole number"),
     (event(input=10**20), INPUT, "whole number"),
-    (event(input=float("nan")), INPUT, "whole number"),
+    (event(input=float("inf")), INPUT, "whole number"),
     (event(input=[5]), INPUT, "whole number"),
     (event(input="0x10"), INPUT, "whole number"),
     (event(input="1.000"), INPUT, "decimal point"),
@@ -59,7 +59,15 @@ KEPT = [
     ({"input": 5, "at": "2026-08-12 01:00:00"}, "event_time", datetime(2026, 8, 12, 8, tzinfo=UTC)),
     ({"input": 5, "at": "2026-01-12 01:00:00"}, "event_time", datetime(2026, 1, 12, 9, tzinfo=UTC)),
     ({"input": 5, "at": "Aug 12, 2026 12:05 AM"}, "event_time", datetime(2026, 8, 12, 7, 5, tzinfo=UTC)),
-    ({"input": 5, "request_id": "None"}, "request_id", None),
+    ({"input": 5, "read": float("nan")}, "cache_read_tokens", None),
+    *(
+        ({"input": 5, "request_id": word}, "request_id", None)
+        for word in ("None", "N/A", "NaN", "undefined", "-", "unknown", "\\N", "<NA>", "1.23457E+17")
+    ),
+    ({"input": 5, "conversation": "N/A"}, "conversation_ref", None),
+    ({"input": 5, "service_tier": "-"}, "service_tier", "standard"),
+    ({"input": 5, "error_class": "N/A"}, "error_class", None),
+    ({"input": 5, "error_class": "OK"}, "error_class", "none"),
     ({"input": 5, "conversation": 4821.0}, "conversation_ref", "4821"),
     ({"input": 5, "compaction_triggered": "TRUE"}, "compaction_triggered", True),
     ({"input": 5, "service_tier": "Default"}, "service_tier", "standard"),
@@ -124,3 +132,13 @@ def test_a_transcripts_bad_lines_are_rejected_under_their_own_names(books):
         (4, "usage.cache_read_input_tokens"),
     ]
     assert books.rows("select request_id from calls") == [("msg_1",)]
+
+
+def test_a_cost_event_inside_a_transcript_is_not_passed_over(books):
+    books.load([{"type": "user", "sessionId": "s"}, event(input=5)])
+    assert books.rows("select line from rejects") == [(2,)]
+
+
+def test_one_id_on_calls_of_different_sizes_and_times_identifies_nothing(books):
+    books.load([event(at=f"2026-08-1{day}", request_id="chatcmpl-123", input=1000 * day) for day in (1, 2, 3)])
+    assert books.rows("select count(*), sum(input_tokens) from calls") == [(3, 6000)]

@@ -1,5 +1,6 @@
 """Files grow, rotate, are rewritten and are unloaded. Each call stays counted once."""
 
+import gzip
 import json
 import os
 import shutil
@@ -7,7 +8,7 @@ import shutil
 import pytest
 
 from books import Books, event
-from turnledger import TurnledgerError
+from turnledger import TurnledgerError, UsageError
 
 HEADER = "event_time,model,input_tokens_actual,output_tokens_actual\n"
 SOURCE = '[[sources]]\npath = "logs/**/*"\n'
@@ -151,3 +152,44 @@ def test_globs_folders_and_the_projects_own_files(books):
     assert (result.records, result.unchanged_files, result.unknown_files) == (1, 1, [])
     with pytest.raises(TurnledgerError, match="no file matches"):
         books.project.load(books.path / "*.parquet")
+
+
+def test_unloaded_records_stay_out_after_a_rotation(books):
+    books.load(lines(1), settings=SOURCE)
+    log = books.path / "logs/events.jsonl"
+    books.project.unload(log)
+    books.write("logs/events.jsonl.1.gz", gzip.compress(lines(1, 2).encode()))
+    log.write_text(lines(3))
+    books.project.load()
+    assert sizes(books) == [2, 3]
+
+
+def test_a_cut_count_is_replaced_when_its_file_grows_and_rotates(books):
+    books.load(HEADER + "2026-08-12,m1,100,62", name="logs/a.csv", settings=SOURCE)
+    books.write("logs/a.csv.1", HEADER + "2026-08-12,m1,100,620\n")
+    books.write("logs/a.csv", HEADER + "2026-08-13,m1,100,10\n")
+    books.project.load()
+    assert books.rows("select output_tokens from calls order by 1") == [(10,), (620,)]
+
+
+def test_putting_a_column_right_or_adding_one_doubles_nothing(books):
+    rows = "2026-08-12,m1,1000,100\n" * 2
+    books.load(HEADER.replace("output_tokens_actual", "completion") + rows, name="a.csv")
+    books.load(HEADER + rows, name="a.csv")
+    result = books.load(HEADER.replace("\n", ",team\n") + rows.replace("\n", ",search\n"), name="a.csv")
+    assert books.rows("select input_tokens, output_tokens, team from calls") == [(1000, 100, "search")] * 2
+    assert result.corrected_files == []
+
+
+def test_a_value_edited_in_place_is_pointed_out(books):
+    books.load(lines(1, 2))
+    assert books.load(lines(1, 3)).corrected_files == ["events.jsonl"]
+
+
+def test_an_empty_path_is_not_the_current_folder(books, monkeypatch):
+    books.load(lines(1))
+    monkeypatch.chdir(books.path)
+    for command in (books.project.unload, books.project.load):
+        with pytest.raises(UsageError, match="empty"):
+            command("")
+    assert sizes(books) == [1]

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 from datetime import UTC, datetime
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -72,6 +73,8 @@ SAVED = {
     "json_pretty": lambda name: json.dumps(records(name), indent=2),
     "json_objects": lambda name: "".join(json.dumps(record, indent=1) for record in records(name)),
     "json_wrapped": lambda name: json.dumps({"count": 3, "events": records(name)}, indent=2),
+    "json_wrapped_with_metadata": lambda name: json.dumps({"meta": {"page": 1}, "data": records(name), "next": {}}),
+    "times_dotted_month_first": lambda name: with_times(name, lambda at: f"{at:%m.%d.%Y %H:%M}"),
     "json_braces_in_text": lambda name: json.dumps([row | {"note": '}\\"{ \\'} for row in records(name)]),
     "json_gz": lambda name: gzip.compress(json.dumps(records(name)).encode()),
     "csv": text,
@@ -208,3 +211,44 @@ def test_a_file_cut_short_loads_its_start_and_then_its_rest(books, kind):
 
     books.load(whole, name="a")
     assert books.rows("select count(*), max(copies), (select count(*) from rejects) from calls") == [(20_000, 1, 0)]
+
+
+def test_a_stray_quote_closed_rows_later_swallows_nothing(books):
+    notes = ['"Why is', "ok", "ok", 'a screen of 27"']
+    body = "".join(f"2026-08-12,m1,{10**place},{note}\n" for place, note in enumerate(notes))
+    books.load("event_time,model,input_tokens_actual,note\n" + body + "#12,m1\n# a remark, typed\n", name="a.csv")
+    assert books.rows("select line from rejects order by 1") == [(2,), (6,)]
+    assert books.value("select sum(input_tokens) from calls") == 1110
+
+
+def test_a_second_header_in_another_order_stops_the_file(books):
+    first = "event_time,model,input_tokens_actual,output_tokens_actual\n2026-08-12,m1,1000,1\n"
+    second = "event_time,model,output_tokens_actual,input_tokens_actual\n2026-08-13,m1,2,2000\n"
+    result = books.load(first + second, name="a.csv")
+    assert (result.is_over_reject_limit, result.first_rejects[0]["line"]) == (True, 3)
+    assert books.rows("select input_tokens, output_tokens from calls") == [(1000, 1)]
+
+
+@pytest.mark.parametrize(
+    ("rates", "message"),
+    [
+        ("model,input,output\nx,3,15\nmodel,output,input\nm1,15,3\n", "rates.csv:3: .*second header"),
+        ("Contract rates in EUR per 1M tokens\nmodel,input\nm1,3\n", "rates.csv:1: .*not in USD"),
+        ("Prices per 1K\nmodel,input\nm1,0.003\n", "rates.csv:1: .*per million"),
+        ("model,input\nm1,0.003\n# all prices per 1K tokens\n", "rates.csv:3: .*per million"),
+    ],
+)
+def test_a_rate_card_that_would_be_misread_is_refused(books, rates, message):
+    with pytest.raises(TurnledgerError, match=message):
+        books.load([event(input=1)], rates=rates)
+
+
+def test_the_date_that_shows_the_order_may_come_late_and_a_decimal_column_is_a_count(books):
+    times = ["08/01/2026"] * 60_000 + ["08/19/2026"]
+    sizes = pa.array([Decimal("500.000")] * len(times))
+    pq.write_table(pa.table({"event_time": times, "model": ["m1"] * len(times), HEADER[3]: sizes}), books.path / "a")
+    books.project.load(books.path / "a")
+    assert books.rows("select day::varchar, input_tokens from daily_spend order by 1") == [
+        ("2026-08-01", 30_000_000),
+        ("2026-08-19", 500),
+    ]

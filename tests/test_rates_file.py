@@ -72,7 +72,7 @@ def test_date_order_settles_an_ambiguous_date(read):
         ("model,input,contract_start\nm1,3,2026-01-01\n", ":1: the column 'contract_start' is not known"),
         ("model,input,contract output\nm1,3,15\n", ":1: the column 'contract output' is not known"),
         ("model,input per 1K\nm1,0.003\n", ":1: .*rates are per million"),
-        ("Prices per 1K tokens\nmodel,input\nm1,0.003\n", ":1: the title says 'per 1K tokens'"),
+        ("Prices per 1K tokens\nmodel,input\nm1,0.003\n", ":1: the remark says 'per 1K tokens'"),
         ("model,input (EUR per 1M)\nm1,3\n", ":1: .* is not in USD"),
         ("model,input\nm1,€3\n", ":2: input '€3' is not in USD"),
         ("model,input,currency\nm1,3,EUR\n", ":2: currency 'EUR' is not in USD"),

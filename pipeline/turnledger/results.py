@@ -48,6 +48,8 @@ class LoadResult:
     empty_files: list[str] = field(default_factory=list)
     unfinished_files: list[str] = field(default_factory=list)
     unloaded_files: list[str] = field(default_factory=list)
+    corrected_files: list[str] = field(default_factory=list)
+    """Rewritten files whose earlier records, from the same times, stay in the ledger beside the new ones."""
     empty_sources: list[str] = field(default_factory=list)
     dropped_fields: list[str] = field(default_factory=list)
     """Names not seen before this load."""

@@ -3,7 +3,9 @@
 
 create or replace temp macro filled(text) as
 case
-    when lower(trim(text, ' ' || chr(9) || chr(160))) not in ('', 'null', 'none')
+    when lower(trim(text, ' ' || chr(9) || chr(160))) not in (
+        '', 'null', 'none', 'n/a', '#n/a', 'nan', '<na>', '\n', 'undefined'
+    )
         then trim(text, ' ' || chr(9) || chr(160))
 end;
 
@@ -13,7 +15,7 @@ case
     when text is null then null
     when cast(try_cast(text as uinteger) as varchar) = text then cast(text as uinteger)
     else list_transform([filled(text)], lambda cell: case
-        when cell is null or lower(cell) in ('n/a', '#n/a', 'na') then null
+        when cell is null or lower(cell) = 'na' then null
         when regexp_full_match(cell, '[1-9]\d{0,2}(\.\d{3})+') then -2
         when regexp_full_match(cell, '[1-9]\d{0,2}([, ''’\x{A0}\x{202F}]\d{3}){1,2}([.,]00?)?')
             then cast(regexp_replace(cell, '[.,]00?$|\D', '', 'g') as bigint)
@@ -22,7 +24,7 @@ case
     end)[1]
 end;
 
--- Latency is no part of any cost, so it may have a fraction, and NaN is only a blank.
+-- Latency is no part of any cost, so it may have a fraction.
 create or replace temp macro to_milliseconds(text) as
 nullif(coalesce(
     try_cast(text as double),
@@ -39,7 +41,8 @@ end;
 create or replace temp macro keyed_hash(text) as
 'h_' || left(sha256(getvariable('hash_key') || sha256(getvariable('hash_key') || text)), 24);
 
-create or replace temp macro is_no_value(text) as strlen(text) = 4 and lower(text) in ('null', 'none');
+create or replace temp macro is_no_value(text) as
+strlen(text) in (3, 4, 7, 9) and lower(text) in ('nan', 'null', 'none', 'unknown', 'undefined');
 
 -- An opaque reference stays; anything that might say something about a person becomes a keyed hash.
 create or replace temp macro to_reference(text) as
@@ -47,6 +50,8 @@ case
     when text is null then null
     when not is_no_value(text) and regexp_full_match(text, '\w[\w:=+-]{0,127}') then text
     else list_transform([filled(text)], lambda cell: case
+        -- A placeholder, or a long number that a spreadsheet rounded, would join unrelated calls.
+        when regexp_full_match(cell, '(?i)-+|\?|unknown|\d[.,]\d+e\+\d+') then null
         when regexp_full_match(cell, '\w[\w:=+-]{0,127}') then cell
         when regexp_full_match(cell, '\d+\.0') then cell[:-3]  -- A spreadsheet's spelling of a numeric id.
         else keyed_hash(cell)
@@ -59,6 +64,7 @@ case
     when text is null then null
     when not is_no_value(text) and regexp_full_match(text, '\w[\w.-]{0,199}') then text
     else list_transform([filled(text)], lambda cell: case
+        when cell = '-' then null
         when
             length(cell) > 200
             or regexp_matches(cell, '^([/{\[\\]|~/|[A-Za-z]:[\\/])|[\x00-\x1f\x7f]|@[\w-]+\.[A-Za-z]|://|(\s+\S+){6}')
@@ -74,6 +80,8 @@ case
     when list_contains(choices, text) then text
     else list_transform([regexp_replace(lower(filled(text)), '[ -]', '_', 'g')], lambda word: case
         when list_contains(choices, word) then word
+        when word = '_' then null
+        when word in ('ok', 'success', 'no_error') and list_contains(choices, 'counter_unavailable') then 'none'
         when word is not null then 'other'
         when lower(trim(text)) = 'none' and list_contains(choices, 'none') then 'none'
     end)[1]

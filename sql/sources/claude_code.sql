@@ -16,6 +16,7 @@ wanted as (
         problem is not null
         or contains(text, '"usage"')
         or contains(text, 'compact_boundary')
+        or (strlen(text) < 2000 and contains(text, '"event_time"'))
         or not (prefix(text, '{') and suffix(text, '}' || chr(10)) or is_blank_line(text))
 ),
 
@@ -51,7 +52,9 @@ passes as (
         *,
         unnest(anthropic_passes(message.usage), max_depth := 2)  -- noqa: AL03
     from messages
-    where entry is null or is_marker or (message.usage is not null and message.model is distinct from '<synthetic>')
+    where
+        entry is null or entry.event_time is not null or is_marker
+        or (message.usage is not null and message.model is distinct from '<synthetic>')
 )
 
 select
@@ -59,7 +62,11 @@ select
     line,
     is_provisional,
     is_provisional and entry is null and problem is null as is_unfinished,
-    coalesce(problem, case when entry is null then 'is not valid JSON' else usage_problem end) as problem,
+    coalesce(problem, case
+        when entry is null then 'is not valid JSON'
+        when entry.event_time is not null then 'is a cost event inside a transcript; move it to a file of its own'
+        else usage_problem
+    end) as problem,
     usage_problem_field as problem_field,
     coalesce(case when is_repeat then entry.data.message.timestamp end, entry.timestamp) as event_time,
     case when is_marker then entry.uuid else message.id end as request_id,

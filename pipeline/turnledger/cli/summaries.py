@@ -67,6 +67,7 @@ def warnings(result: LoadResult) -> list[str]:
         (result.empty_sources, "no file matches the source {}"),
         (result.unfinished_files, "the last line is unfinished, and waits for the next load, in: {}"),
         (result.unloaded_files, "unloaded records stay out until `turnledger load` names their file: {}"),
+        (result.corrected_files, "records edited out of {} still count; to replace them, `unload` and `load` it"),
         (result.dropped_fields, "fields that are not listed were dropped: {}"),
     ):
         found += [message.format(_some(names))] if names else []

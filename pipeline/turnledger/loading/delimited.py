@@ -86,7 +86,9 @@ def _split(data: bytes, first_line: int, delimiter: str, width: int) -> Cells:
         return cells
 
     # Some row spans lines, or seems to. A line that starts no well-formed row is rejected alone.
-    cell = rb'(?:"[^"]*+(?:""[^"]*+)*+" *+|(?!")[^\n' + mark + rb"]*+)"
+    # A quoted cell cannot run on into a line with a date and the header's width: that is the next row.
+    next_row = rb"(?=[^\n]*\d[/.-]\d\d?[/.-]\d\d)(?:[^\n%b]*+%b){%d}[^\n%b]*+\n" % (mark, mark, width - 1, mark)
+    cell = rb'(?:"(?:[^"\n]++|""|\n(?!' + next_row + rb'))*+" *+|(?!")[^\n' + mark + rb"]*+)"
     row_or_stray = rb"(" + cell + rb"(?:" + mark + cell + rb")*+\n)|([^\n]*+\n)"
     rows, strays = map(pa.array, zip(*re.findall(row_or_stray, data), strict=True))
     is_stray = pc.binary_length(strays).to_numpy() > 0
@@ -103,7 +105,9 @@ def _parse(data: bytes, first_line: int, lines: Numbers | None, delimiter: str, 
     misfits: dict[int, str | None] = {}
 
     def note_misfit(row: pyarrow.csv.InvalidRow) -> str:
-        is_remark = not row.text.strip(f' \t"\x1a{delimiter}') or row.text.startswith("#")
+        is_remark = not row.text.strip(f' \t"\x1a{delimiter}') or re.match(
+            rf"#(\s|[^{re.escape(delimiter)}]*$)", row.text
+        )
         misfits[row.number - 1] = None if is_remark else (
             f"has {row.actual_columns} cells where the header has {width}; "
             "add the missing separators, or put quotes around a cell that contains one"

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from turnledger.errors import TurnledgerError
+from turnledger.errors import TurnledgerError, UsageError
 from turnledger.files import TEMP_SUFFIX
 from turnledger.loading.streams import RawFile
 from turnledger.settings import Settings, Source
@@ -43,6 +43,8 @@ class FoundFile:
 
 def absolute(path: str | os.PathLike[str], base: Path) -> Path:
     """An object on S3 goes by /s3:/bucket/key, which no folder is relative to."""
+    if not os.fspath(path).strip():
+        raise UsageError("A path is empty, perhaps from a variable that is not set. Write . for the current folder.")
     return Path(f"/{path}") if str(path).startswith("s3://") else base / Path(path).expanduser()
 
 
@@ -66,10 +68,11 @@ def find_sources(paths: list[str], project_dir: Path, settings: Settings) -> tup
         return list(configured.values()), empty_sources
     named: dict[Path, FoundFile] = {}
     for path in paths:
+        given = absolute(path, Path.cwd())
         files = list(
-            _find_files(Source(path=path or ".", endpoint_url=_endpoint_of(path, settings)), Path.cwd(), project_dir)
+            _find_files(Source(path=path, endpoint_url=_endpoint_of(path, settings)), Path.cwd(), project_dir)
         )
-        if not files and not absolute(path, Path.cwd()).is_dir():
+        if not files and not given.is_dir():
             raise TurnledgerError(f"{path}: no file matches this path. Nothing was changed. Check its spelling.")
         empty_sources += [] if files else [path]
         named.update({found.path: configured.get(found.path, found) for found in files})

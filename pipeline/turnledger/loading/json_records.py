@@ -72,8 +72,13 @@ class JsonDocument:
                 if len(ends):
                     line_ends = _positions(data, "\n")
                     pieces = slices(data, np.column_stack([starts, ends]).ravel(), pa.binary())
-                    records = pieces.take(integers(np.arange(0, len(pieces), 2)))
-                    lines = line + np.searchsorted(line_ends, starts)
+                    # An object after a colon is a field of the wrapper, such as its metadata.
+                    text = np.frombuffer(data, np.uint8)
+                    kept = np.flatnonzero(
+                        (text[starts - 1] != ord(":")) & (text[starts - 2] != ord(":")) | (starts < 2)
+                    )
+                    records = pieces.take(integers(2 * kept))
+                    lines = line + np.searchsorted(line_ends, starts[kept])
                     yield make_batch(SCHEMA, lines, record=records, day_first=day_first)
                     line += int(np.searchsorted(line_ends, ends[-1]))
                     data, depth = data[ends[-1] :], self.depth

@@ -11,6 +11,7 @@ from turnledger.ledger import Connection, Progress, note_state_changed, read_inf
 from turnledger.loading.discovery import FoundFile, PathKeys
 from turnledger.loading.formats import FILE_TABLES, RECORD_TABLES
 from turnledger.loading.manifest import FileEntry, delete_for_files, file_ids, read_manifest, write_entries
+from turnledger.loading.rotation import find_rotations
 from turnledger.loading.streams import UnreadableError
 from turnledger.models import Runner
 from turnledger.resources import read_sql
@@ -32,6 +33,8 @@ class _Plan:
     replaced: list[FileEntry] = field(default_factory=list)  # Grown, but read from the start: this version goes.
     rewritten: list[FileEntry] = field(default_factory=list)  # All stay, beside the new version's.
     restored: list[FileEntry] = field(default_factory=list)
+    fresh: list[tuple[FileEntry, FoundFile]] = field(default_factory=list)  # New, or rewritten.
+    vacated: set[str] = field(default_factory=set)  # The keys of paths that no longer hold what they held.
 
 
 class Loader:
@@ -47,6 +50,7 @@ class Loader:
         result, plan = LoadResult(), _Plan()
         restore_keys = {self._keys.of_path(path) for path in restore}
         before = {key: replace(entry) for key, entry in self._manifest.items()}
+        seen = []
         for count, found in enumerate(files, start=1):
             self._progress(f"Looking at file {count:,}")
             entry = self._entry_for(found)
@@ -54,8 +58,10 @@ class Loader:
                 entry.unloaded_by, entry.reader_options = None, "restored"
                 plan.restored.append(entry)
             self._plan_file(found, entry, plan, result)
-            if entry.unloaded_by:
-                result.unloaded_files.append(entry.file)
+            seen.append(entry)
+        if plan.fresh and before:
+            self._follow_rotations(before, plan, restore_keys)
+        result.unloaded_files = [entry.file for entry in seen if entry.unloaded_by]
 
         def changed_entries() -> list[FileEntry]:
             return [entry for key, entry in self._manifest.items() if entry != before.get(key)]
@@ -103,6 +109,7 @@ class Loader:
             recognised = recognise(file, source)
             if recognised is None:
                 entry.problem = None if has_no_records(file) else UNKNOWN_FORMAT
+                plan.vacated.add(entry.path_key)
                 (result.unknown_files if entry.problem else result.empty_files).append(entry.file)
                 return
             earlier_checksum, checksum = file.checksums(entry.size_bytes)
@@ -124,11 +131,26 @@ class Loader:
                 plan.replaced.append(entry)
             else:
                 plan.rewritten += [entry] if entry.file_version else []
+                plan.fresh.append((entry, found))
+                plan.vacated.add(entry.path_key)
                 entry.file_version += 1
         if recognised.log_format.folders_are_private and entry.log_format is None:
             entry.file = self._keys.shown_name(found.parts, folders_are_private=True)
         entry.log_format, entry.problem, entry.reader_options = recognised.log_format.name, None, options
         entry.size_bytes, entry.modified_ns, entry.checksum = file.size, file.modified_ns, checksum
+
+    def _follow_rotations(self, before: dict[str, FileEntry], plan: _Plan, restore_keys: set[str]) -> None:
+        for entry, old in list(find_rotations(self._connection, self._keys, before, plan.vacated, plan.fresh)):
+            for table in FILE_TABLES:
+                delete_for_files(
+                    self._connection, table, [old], f"is_provisional and file_version = {old.file_version}"
+                )
+            if old.unloaded_by and entry.path_key not in restore_keys:
+                entry.unloaded_by = old.unloaded_by
+                self._connection.execute(
+                    "insert into unloaded_records select ?, record_key, copies from unloaded_records where file_id = ?",
+                    [entry.file_id, old.file_id],
+                )
 
     def _read(self, plan: _Plan, result: LoadResult) -> None:
         from turnledger.loading.reading import read_files
@@ -150,8 +172,10 @@ class Loader:
         read_files(connection, plan.reads, self._settings, self._progress, result)
         result.dropped_fields = [name for name in self._column(dropped_sql) if name not in dropped_before]
 
-        if reread := [entry for entry in plan.replaced + plan.rewritten if entry.unloaded_by or entry.file_version > 1]:
+        from_start = plan.replaced + [entry for entry, _ in plan.fresh]
+        if reread := [entry for entry in from_start if entry.unloaded_by or entry.file_version > 1]:
             self._run_on_files("forget_repeats", "reread_files", reread)
+            result.corrected_files = self._column(read_sql("queries/overlapping_versions"))
 
     def _run_on_files(self, script: str, variable: str, entries: list[FileEntry]) -> None:
         Runner(self._connection, self._progress).build(["sourced_facts"])

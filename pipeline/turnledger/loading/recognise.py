@@ -21,7 +21,7 @@ SAMPLE_RECORDS = 1000
 UNFINISHED_JSON = re.compile(r"\s*\{[^\n]*[^}\s]\s?|\s*\{")
 # The start of an array, or a first line that stops in the middle of an object.
 OPENS_DOCUMENT = re.compile(r"\s*(\[\s*\{|\{([^\n]*[{\[,])?[ \t\r]*\n)")
-OPENS_WRAPPER = re.compile(r"\s*\{[^{]*\[\s*\{")
+OPENS_WRAPPER = re.compile(r"(?s)\s*\{.*?:\s*\[\s*\{")
 
 
 @dataclass(frozen=True)

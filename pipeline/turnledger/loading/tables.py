@@ -20,7 +20,9 @@ from turnledger.loading.streams import CUT_SHORT, MAX_UNPACKED_BYTES, RawFile, U
 
 HEADER_SEARCH_ROWS = 100
 BATCH_ROWS = 50_000
-SLASHED_DATE = r"^\s*{}[/-]{}[/-]\d\d"
+ABOVE_TWELVE, ANY_NUMBER = "(1[3-9]|[23][0-9])", r"\d\d?"
+OTHER_HEADER = "has a second header here, with its columns in another order; split the file at this line"
+SLASHED_DATE = r"^\s*{}[/.-]{}[/.-]\d\d"
 
 
 def schema_of(columns: Columns) -> pa.Schema:
@@ -61,27 +63,64 @@ class Table:
     def batches(self, day_first: bool | None) -> Iterator[pa.RecordBatch]:
         schema = schema_of(self.columns)
         for places, read in self.grids:
+            time_at, is_settled = places.get(self.columns.time), day_first is not None
             for cells in read():
                 for line, problem in cells.problems:
                     unended = cells.is_provisional
                     yield problem_batch(schema, line, problem, is_provisional=unended, is_unfinished=unended)
-                if len(cells.lines):
-                    columns = {name: cells.columns[at] for name, at in places.items()}
-                    if day_first is None and self.columns.time in columns:
-                        day_first = _date_order(columns[self.columns.time])
-                    batch = make_batch(
-                        schema, cells.lines, is_provisional=cells.is_provisional, day_first=day_first, **columns
-                    )
-                    yield batch.filter(_are_records(columns, self.columns))
+                if not len(cells.lines):
+                    continue
+                columns = {name: cells.columns[at] for name, at in places.items()}
+                if (
+                    not is_settled
+                    and time_at is not None
+                    and _has_dates(cells.columns[time_at], ANY_NUMBER, ANY_NUMBER)
+                ):
+                    # The date that shows the order may be anywhere in the file.
+                    orders = (_date_order(later.columns[time_at]) for later in read() if len(later.lines))
+                    day_first, is_settled = next((order for order in orders if order is not None), None), True
+                batch = make_batch(
+                    schema, cells.lines, is_provisional=cells.is_provisional, day_first=day_first, **columns
+                )
+                end = _other_header(columns, self.columns)
+                yield batch[:end].filter(_are_records(columns, self.columns)[:end])
+                if end is not None:
+                    yield problem_batch(schema, int(cells.lines[end]), f"{CUT_SHORT} {OTHER_HEADER}")
+                    break
+
+
+def _other_header(columns: dict[str, pa.Array], kind: Columns) -> int | None:
+    """The first row that is a header with its columns in other places, under which every cell would be misread."""
+    if kind.time in columns and pc.all(pc.match_substring_regex(columns[kind.time], r"\d\d")).as_py():
+        return None
+    any_name = _spelling(*map(kind.header_of, kind.names))
+    rows = {
+        at
+        for cells in columns.values()
+        for at in pc.indices_nonzero(pc.match_substring_regex(cells, any_name)).to_pylist()
+    }
+    for at in sorted(rows):
+        row = {name: squashed(kind.clean((cells[at].as_py() or "").strip())) for name, cells in columns.items()}
+        if kind.is_header(list(row.values())) and any(word != kind.header_of(name) for name, word in row.items()):
+            names = set(map(kind.header_of, kind.names))
+            if sum(word in names for word in row.values()) > 1:
+                return int(at)
+    return None
+
+
+def _spelling(*headers: str) -> str:
+    """A pattern for a cell that is one of these headers, in any case and spacing."""
+    spelt = "|".join("[ _-]*".join(f"\\x{{{ord(letter):x}}}" for letter in header) for header in headers)
+    return rf"(?i)^[\s\x{{FEFF}}\x{{A0}}\x1a]*({spelt})\s*$"
+
+
+def _has_dates(times: pa.Array, first: str, second: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(times, SLASHED_DATE.format(first, second))).as_py())
 
 
 def _date_order(times: pa.Array) -> bool | None:
     """True for day first, when the column itself proves the order, as 25/03/2026 does."""
-    above_twelve, any_number = "(1[3-9]|[23][0-9])", r"\d\d?"
-    day_first, month_first = (
-        pc.any(pc.match_substring_regex(times, SLASHED_DATE.format(*parts))).as_py()
-        for parts in ((above_twelve, any_number), (any_number, above_twelve))
-    )
+    day_first, month_first = _has_dates(times, ABOVE_TWELVE, ANY_NUMBER), _has_dates(times, ANY_NUMBER, ABOVE_TWELVE)
     return None if day_first == month_first else bool(day_first)
 
 
@@ -89,8 +128,7 @@ def _are_records(columns: dict[str, pa.Array], kind: Columns) -> pa.Array:
     """False for empty rows, and for the header repeated where files were joined."""
     keep = None
     for name, cells in columns.items():
-        spelling = "[ _-]*".join(f"\\x{{{ord(letter):x}}}" for letter in kind.header_of(name))
-        is_filled = pc.invert(pc.match_substring_regex(cells, rf"(?i)^[\s\x{{FEFF}}\x{{A0}}\x1a]*({spelling})?\s*$"))
+        is_filled = pc.invert(pc.match_substring_regex(cells, _spelling(kind.header_of(name), "")))
         keep = is_filled if keep is None else pc.or_kleene(keep, is_filled)
         if pc.all(keep, skip_nulls=False).as_py():
             break
@@ -146,6 +184,9 @@ def _find_in_parquet(file: RawFile, table: Table) -> None:
 def _as_text(column: pa.Array) -> pa.Array:
     if pa.types.is_timestamp(column.type) and column.type.tz:
         column = column.cast(pa.timestamp(column.type.unit, "UTC"))
+    if pa.types.is_decimal(column.type):
+        # 500.000 is a typed number here, not a spelling that might be thousands.
+        return pc.replace_substring_regex(column.cast(pa.string()), r"\.0+$", "")
     try:
         return column.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):

@@ -36,7 +36,8 @@ SYMBOLS = {"$": ("USD", "CAD", "AUD", "NZD", "SGD"), "US$": ("USD",), "€": ("E
 AMOUNT = re.compile(
     r"(?P<before>[A-Z]{3}|US\$|[$€£¥])?\s*(?P<digits>[\d.,]+(?:[eE][-+]?\d\d?)?)\s*(?P<after>[A-Z]{3}|[$€£¥])?"
 )
-OTHER_UNIT = re.compile(r"(?i)(?:\bper\s+|/\s*)(?:(?:1\s?k|1[,. ]?000|thousand)\s+tokens|token\b)")
+OTHER_UNIT = re.compile(r"(?i)(?:per|/)\s*(?:(?:1\s*k|k|1[,. ]?000|thousand)\b(?![,. ]?000)(?:\s*tokens)?|token\b)")
+CURRENCY_SIGN = re.compile(r"\b(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|BRL|SGD|NZD)\b|[$€£¥]")
 ALWAYS, FOREVER = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 MAX_BYTES = 50 << 20
 MAX_PROBLEMS_SHOWN = 20
@@ -86,7 +87,7 @@ def _read_cells(
     lines = file.text_head().splitlines()[: tables.HEADER_SEARCH_ROWS]
     line = next((number for number, text in enumerate(lines, start=1) if split_header(text)), 0)
     write_info(connection, rates_header=lines[line - 1] if line else "")  # Advice follows the file's own layout.
-    problems += _other_units(lines[:line], settings)
+    problems += _other_units(file.text_head().splitlines(), line, settings)
     problems += [
         (line or 1, _unknown_column(name)) for name in (table.other_names if table else ()) if not REMARK.search(name)
     ]
@@ -99,15 +100,22 @@ def _read_cells(
         connection.unregister("rate_cells_as_text")
 
 
-def _other_units(lines: list[str], settings: Settings) -> Iterator[tuple[int, str]]:
-    """Titles, or the header that ends `lines`, saying that the rates are not what they would be read as."""
-    for line, title in enumerate(lines[:-1], start=1):
-        if found := OTHER_UNIT.search(title):
-            yield line, f"the title says {found[0]!r}, but rates are per million tokens. Convert them, or correct it."
-    if lines and (header := split_header(lines[-1])):
-        for cell in next(csv.reader(lines[-1:], delimiter=header[0], skipinitialspace=True)):
-            if (unit := UNIT.search(cell.strip())) and _is_foreign(unit["currency"], settings):
-                yield len(lines), _other_currency("the column", cell.strip(), settings)
+def _other_units(lines: list[str], header_line: int, settings: Settings) -> Iterator[tuple[int, str]]:
+    """Titles, comments or the header saying that the rates are not what they would be read as."""
+    for line, text in enumerate(lines, start=1):
+        if line == header_line and (header := split_header(text)):
+            for cell in next(csv.reader([text], delimiter=header[0], skipinitialspace=True)):
+                if (unit := UNIT.search(cell.strip())) and _is_foreign(unit["currency"], settings):
+                    yield line, _other_currency("the column", cell.strip(), settings)
+        elif line < header_line or text.lstrip('" ').startswith("#"):
+            if (unit := OTHER_UNIT.search(text)) and not re.search("(?i)search|request|call|fee", text):
+                yield (
+                    line,
+                    f"the remark says {unit[0]!r}, but rates are per million tokens. Convert them, or correct it.",
+                )
+            signs = CURRENCY_SIGN.findall(text)
+            if signs and all(_is_foreign(sign, settings) for sign in signs):
+                yield line, _other_currency("the remark's", signs[0], settings)
 
 
 def _is_foreign(sign: str | None, settings: Settings) -> bool:

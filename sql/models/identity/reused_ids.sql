@@ -1,4 +1,5 @@
--- Request ids logged on different turns. Such an id identifies nothing, so its records are all kept.
+-- Request ids logged on different turns, or on what are plainly different calls. Such an id identifies nothing,
+-- so its records are all kept.
 -- grain: id_key
 
 select
@@ -7,16 +8,18 @@ select
     count(*) as records,
     min(event_time) as first_seen_at
 from keyed_facts
-where request_id is not null and turn_number is not null
+where request_id is not null and (turn_number is not null or log_format in ('events', 'mapped'))
 group by id_key
 having
     min(turn_number) <> max(turn_number)
-    or min(call_kind) <> max(call_kind)
-    -- A resumed conversation copies its past under a new name, but with the same prompt sizes.
+    or min(call_kind) filter (where turn_number is not null) <> max(call_kind) filter (where turn_number is not null)
+    -- Copies of a call have one prompt size, even in a resumed conversation under a new name.
     or (
-        (
+        min(input_tokens) <> max(input_tokens)
+        and (
             min(conversation_ref) <> max(conversation_ref)
             or min(coalesce(stream, 'main')) <> max(coalesce(stream, 'main'))
+            or max(epoch_us(event_time)) filter (where has_actual)
+            - min(epoch_us(event_time)) filter (where has_actual) > 60000000
         )
-        and min(input_tokens) <> max(input_tokens)
     )

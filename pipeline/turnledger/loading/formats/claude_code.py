@@ -7,7 +7,7 @@ from turnledger.loading.formats.events import FACTS
 from turnledger.loading.formats.usage import ANTHROPIC_USAGE
 
 _MESSAGE = text("id", "model", "stop_reason") | {"usage": ANTHROPIC_USAGE}
-_TRANSCRIPT = text("type", "subtype", "timestamp", "sessionId", "uuid", "isSidechain", "agentId") | {
+_TRANSCRIPT = text("type", "subtype", "timestamp", "sessionId", "uuid", "isSidechain", "agentId", "event_time") | {
     "message": _MESSAGE,
     "data": text("agentId") | {"message": text("type", "timestamp") | {"message": _MESSAGE}},
     "compactMetadata": text("trigger", "preTokens", "postTokens"),
