@@ -33,6 +33,8 @@ def open_ledger(path: Path, settings: Settings, progress: Progress, *, write: bo
     # DuckDB creates the ledger, its log and its spill files itself, so only the umask can keep them private.
     previous_umask = os.umask(0o077) if write else None
     try:
+        if not path.exists():
+            _create_empty(path, settings, progress)
         with _connect(path, settings, progress, write=write) as connection:
             connection.execute("set timezone = 'UTC'; set enable_progress_bar = false")
             _check_format(connection, path, write=write)
@@ -46,6 +48,11 @@ def open_ledger(path: Path, settings: Settings, progress: Progress, *, write: bo
             f"{path}: could not be read or written ({_first_line(error)}). The step was not stored. "
             "Check that the disk has room and the file is a ledger you may use, then run again."
         ) from None
+    except RuntimeError as error:
+        # How DuckDB reports Ctrl-C during a statement.
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
     finally:
         if previous_umask is not None:
             os.umask(previous_umask)
@@ -79,6 +86,16 @@ def _first_line(error: Exception) -> str:
     return str(error).splitlines()[0]
 
 
+def _create_empty(path: Path, settings: Settings, progress: Progress) -> None:
+    """Under another name first: a file that a kill or a full disk left without its header could never be opened."""
+    fresh = path.with_name(f"{path.name}.fresh")
+    # The log of a ledger that was deleted must not be replayed into this one.
+    for leftover in (fresh, path.with_name(f"{path.name}.wal")):
+        leftover.unlink(missing_ok=True)
+    _connect(fresh, settings, progress, write=True).close()
+    fresh.replace(path)
+
+
 def _connect(path: Path, settings: Settings, progress: Progress, *, write: bool) -> Connection:
     config: dict[str, Any] = {
         "autoinstall_known_extensions": False,
@@ -98,7 +115,8 @@ def _connect(path: Path, settings: Settings, progress: Progress, *, write: bool)
             if time.monotonic() >= deadline:
                 raise TurnledgerError(
                     f"{path} is held open by {holder}, still after {settings.wait_seconds:g} s. Nothing was changed. "
-                    "Close it there and run again, or raise wait_seconds in turnledger.toml."
+                    "Close it there and run again, or raise wait_seconds in turnledger.toml. "
+                    "A BI tool can read the files of `turnledger export parquet` instead."
                 ) from None
             progress(f"Waiting for {holder} to let go of the ledger")
             time.sleep(0.2)
