@@ -254,14 +254,24 @@ def test_a_disk_too_full_for_the_first_load_does_not_spoil_the_project(books):
     assert books.project.load(log).totals.input_tokens == 7_000_000
 
 
+INTERRUPTED_QUERY = """
+import os, signal, threading
+from turnledger import queries
+from turnledger.cli import main
+
+def repeat_until_ctrl_c(connection, sql, output):
+    threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+    while True:
+        connection.execute(sql).fetchall()
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+queries.run_user_query = repeat_until_ctrl_c
+main()
+"""
+
+
 def test_ctrl_c_in_the_middle_of_a_statement_gives_no_traceback(site):
-    script = (
-        "import os, signal, threading; from turnledger import queries; from turnledger.cli import main;"
-        "signal.signal(signal.SIGINT, signal.default_int_handler); run = queries.run_user_query;"
-        "ctrl_c = threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]);"
-        "queries.run_user_query = lambda *given: ctrl_c.start() or run(*given); main()"
-    )
-    command = [sys.executable, "-c", script, "query", "select max(hash(range)) from range(1000000000000)"]
+    command = [sys.executable, "-c", INTERRUPTED_QUERY, "query", "select max(hash(range)) from range(50000000)"]
     done = subprocess.run(command, cwd=site.path, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr.strip()) == (1, "Aborted!")
 
