@@ -204,3 +204,12 @@ def test_a_space_after_each_separator_changes_nothing(books):
     cost = f'start_time, end_time, amount_value, line_item\n{unix(day(1))}, {unix(day(2))}, 2.50, "gpt-4.1, input"\n'
     books.project.load(books.write("cost.csv", cost))
     assert books.rows("select day, status, billed_cost from bill_days") == [(day(1), "outside_logs", 2.5)]
+
+
+def test_an_invoice_for_more_days_than_the_logs_says_so(books):
+    record = event(at="2026-08-20T12:00Z", model="support-bot", input=10**6, output=0)
+    books.load([record], rates="model,input,output\nsupport-bot,2,8\n")
+    books.project.load(books.write("invoice.csv", sheet("2026-08,OpenAI,support-bot,5.00")))
+    assert books.rows("select model, cause, reason, amount from bill_differences") == [
+        ("support-bot", "unexplained", "partly_outside_logs", 3)
+    ]

@@ -149,7 +149,7 @@ select
     coalesce(stated(model), case when token_class is not null then stated(item.model) end) as model,
     case
         when lower(batch) = 'true' then 'batch'
-        when stated(line_item) is not null then coalesce(named_tier(line_item), 'standard')
+        when stated(line_item) is not null then coalesce(named_tier(item.tier), 'standard')
         else stated(service_tier)
     end as service_tier,
     names_special_rate(line_item) as has_special_rate,

@@ -11,7 +11,7 @@ with dated as (
         ) as month_start,
         coalesce(stated(amount), stated(amount_usd), stated(amount_eur), stated(amount_gbp)) as amount_text,
         regexp_matches(
-            concat_ws('|', period, stated(provider), stated(model)), '(?i)(^|\|)(sub|grand )?-?(total|sum)\b'
+            concat_ws('|', period, stated(provider), stated(model)), '(?i)(^|\|)(sub|grand )?-?(total|sum)([\s:|]|$)'
         ) as is_total
     from table_records
 )
@@ -27,7 +27,8 @@ select
     coalesce(cast(month_start as varchar), period) as starts,
     cast(month_start + interval 1 month as varchar) as ends,
     stated(provider) as provider,
-    coalesce(named_charge(model), 'tokens') as charge,
+    -- An id such as support-bot-v2 is a model, whatever words it contains.
+    if(regexp_full_match(stated(model), '\S+[-:/]\S+'), 'tokens', coalesce(named_charge(model), 'tokens')) as charge,
     case
         when charge = 'tokens' and not is_total and lower(stated(model)) not in ('all', 'all models') then stated(model)
     end as model,

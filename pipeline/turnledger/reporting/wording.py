@@ -37,6 +37,7 @@ REASONS = {
     "regional_uplift": "10% more, as for regional processing",
     "hidden_compaction": "about the size of the compaction calls that are modelled but not logged",
     "outside_logs": "outside the period of the logs",
+    "partly_outside_logs": "the logs cover only part of the invoice's period",
     "neighbouring_day": "billed on a neighbouring day",
     "not_billed_yet": "after the last day of the bills loaded",
     "no_quantities": "the bill has no token counts",

@@ -160,6 +160,10 @@ select
             and sum(causes.amount) over (partition by causes.provider, causes.day, causes.model_key, causes.cause)
             / hidden_calls.cost between 0.75 and 1.25
             then 'hidden_compaction'
+        when
+            (causes.cause = 'unlogged_usage' or causes.reason = 'no_quantities' and causes.amount > 0)
+            and (bill_days.first_day < logs.first_day or bill_days.day > logs.last_day)
+            then 'partly_outside_logs'
         else causes.reason
     end as reason,
     cast(causes.amount as decimal(38, 18)) as amount,
@@ -168,6 +172,7 @@ select
     causes.uses_list
 from causes
 inner join bill_days on causes.provider = bill_days.provider and causes.day = bill_days.day
+cross join bill_log_period as logs
 left join bill_models on causes.provider = bill_models.provider and causes.model_key = bill_models.model_key
 left join hidden_calls
     on causes.provider = hidden_calls.provider and causes.day = hidden_calls.day

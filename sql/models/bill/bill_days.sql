@@ -44,13 +44,6 @@ days as (
         cast(coalesce(sum(unpriced_tokens), 0) as bigint) as unpriced_tokens
     from entries
     group by provider, day
-),
-
-logs as (
-    select
-        date '1970-01-01' + cast(min(utc_day) as integer) as first_day,
-        date '1970-01-01' + cast(max(utc_day) as integer) as last_day
-    from rate_cards
 )
 
 select
@@ -71,4 +64,4 @@ select
     if(days.has_cost is null, days.billed_cost, coalesce(days.billed_cost, 0)) as billed_cost,
     days.unpriced_tokens
 from days
-cross join logs
+cross join bill_log_period as logs
