@@ -103,7 +103,7 @@ def write_gateways(books):
     books.write("logs/langfuse/old.jsonl", [
         generation("obs-9", "fuse", DISJOINT),
         generation("o2", "updated", {"input": 50, "output": 90}, updated_at="2026-08-12"),
-        generation("o3", "sent_inclusive", {"input": 1000, "cache_read_input_tokens": 900, "output": 10, "total": 1010}),
+        generation("o3", "sent_inclusive", {"input": 1000, "input_cached_tokens": 900, "output": 10, "total": 1010}),
         generation("o4", "odd_key", {"input": 3, "output": 1, "video": 8}),
         generation("o5", "lf", {"input": 77, "input_cache_read": 700, "output": 7}, total_cost=0.25),
         generation("o6", "sized", {"input": 555, "output": 5}),
@@ -124,6 +124,8 @@ def write_gateways(books):
     seen = [
         {"id": "o11", "type": "GENERATION", "startTime": NOON, "model": "m1", "usageDetails": {"input": 9, "output": 3}}
     ]
+    api_row = seen[0] | {"id": "o12", "sessionId": "s-2", "projectId": "api"}
+    books.write("logs/langfuse/api.jsonl", [api_row])
     download = {
         "trace": {"id": "t", "projectId": "download", "sessionId": "s-1", "observations": seen},
         "observations": seen,
@@ -183,6 +185,7 @@ def ledger(module_books):
     ("fuse_csv", (2000, 8000, 0, 0, 701, 500)),
     ("fuse_parquet", (4, 0, 0, 0, 2, 0)),
     ("download", (9, 0, 0, 0, 3, 0)),
+    ("api", (9, 0, 0, 0, 3, 0)),
     ("updated", (5, 0, 0, 0, 9, 0)),
     ("sent_inclusive", (100, 900, 0, 0, 10, 0)),
     ("sized", (555, 0, 0, 0, 5, 0)),

@@ -3,7 +3,7 @@
 
 with bodies as (
     select
-        * exclude (text),
+        *,
         try(from_json(case
             -- A stream's events: the first usage block of Anthropic's has the lifetimes, as has Converse's only one.
             when prefix(entry.output.outputbodyjson, '[') then coalesce(

@@ -15,7 +15,11 @@ parsed as (
             try(from_json(mended_json(text), getvariable('structure')))
         ) as entry
     from decoded
-    where problem is not null or not is_blank_line(text)
+    where case
+            when problem is not null then true
+            when regexp_matches(text, getvariable('idle_start')) then not suffix(text, '}' || chr(10))
+            else not is_blank_line(text)
+        end
 )
 
 select
@@ -26,6 +30,5 @@ select
     is_provisional and entry is null and problem is null as is_unfinished,
     coalesce(problem, case when entry is null then 'is not valid JSON; write one complete object per record' end)
         as problem,
-    entry,
-    text
+    entry
 from parsed

@@ -40,6 +40,7 @@ def feed_format(
     set_variable(connection, "log_format", log_format.name)
     set_variable(connection, "for_companion", FOR_COMPANION)
     if log_format.json:
+        connection.execute("set variable idle_start = ?::varchar", [log_format.json.idle_start])
         for name, structure in {"": log_format.json.structure, **log_format.json.structures}.items():
             set_variable(connection, f"structure_{name}".rstrip("_"), json.dumps(structure))
     feed_name, schema, reader, views = _plan(log_format, is_json=is_json)
@@ -59,24 +60,27 @@ def feed_format(
 
 def _plan(log_format: Format, *, is_json: bool) -> tuple[str, pa.Schema, str, dict[str, str]]:
     """The feed's name and schema, the reader's file, and the views between the two."""
-    entries = log_format.json and log_format.json.entries
-    if is_json and log_format.json:
-        views = {"entries": read_sql(f"sources/{entries}")} if entries else {}
-        return "json_records", json_records.SCHEMA, log_format.json.sql, views
+    reader = log_format.json
+    if is_json and reader:
+        views = {"entries": read_sql(f"sources/{reader.entries}")} if reader.entries else {}
+        if "paths" in reader.structures:
+            cells = {name: f"cells[{place}]" for place, name in enumerate(reader.structure, start=1)}
+            views = {"json_cells": views["entries"], "entries": _as_entries("json_cells", cells)}
+        return "json_records", json_records.SCHEMA, reader.sql, views
     from turnledger.loading.tables import schema_of
 
     assert log_format.table, "a table is recognised by its reader's columns"
-    views = {}
-    if entries and log_format.json:
-        names = log_format.table.columns.names
-        cells = ", ".join(
-            f"'{name}': {f'cells.{name}' if name in names else 'null::varchar'}" for name in log_format.json.structure
-        )
-        views["entries"] = (
-            "select file_id, line, is_provisional, day_first, is_unfinished, problem, "
-            f"{{{cells}}} as entry from table_records as cells"
-        )
-    return "table_records", schema_of(log_format.table.columns), log_format.table.sql, views
+    columns, views = log_format.table.columns, {}
+    if reader and reader.entries:
+        cells = {name: f'"{name}"' if name in columns.names else "null::varchar" for name in reader.structure}
+        views["entries"] = _as_entries("table_records", cells)
+    return "table_records", schema_of(columns), log_format.table.sql, views
+
+
+def _as_entries(rows: str, cells: dict[str, str]) -> str:
+    """Rows in the shape of parsed JSON, so that one reader serves both. The names are ours, never a user's."""
+    entry = ", ".join(f"'{name}': {cell}" for name, cell in cells.items())
+    return f"select file_id, line, is_provisional, day_first, is_unfinished, problem, {{{entry}}} as entry from {rows}"
 
 
 def _scan(connection: Connection, feed: Feed, sql: str) -> None:

@@ -45,6 +45,8 @@ class JsonReader:
     """The file in sql/sources that parses the records first, as `entries`. A table's rows come the same way."""
     companion: str | None = None
     """The format whose records may be mixed in. The reader hands them over with the problem `for_companion`."""
+    idle_start: str | None = None
+    """With `entries`: a pattern for the start of a line that holds no spend. If whole, it is not parsed."""
     can_resume: bool = True
     """False where a record depends on those above it."""
 

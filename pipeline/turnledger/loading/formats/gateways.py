@@ -70,7 +70,7 @@ FORMATS = [
         TableReader("langfuse", Columns(list(_OBSERVATION), _are_langfuse_names, time="start_time")),
         macros=("log_macros", "langfuse_usage"),
         gather="langfuse_observations",
-        rank=60,
+        rank=20,  # Its `type` and `sessionId` would pass for a transcript's.
         drops="inputs, outputs, users, observations that are not generations",
     ),
 ]

@@ -26,9 +26,7 @@ def mapped_format(mapping: tuple[tuple[str, str], ...]) -> Format:
     return Format(
         "mapped",
         FACTS,
-        JsonReader(
-            "mapped", text(*MAPPABLE_FIELDS), is_record, structures={"paths": pointers}, entries="mapped_json_entries"
-        ),
+        JsonReader("mapped", text(*MAPPABLE_FIELDS), is_record, structures={"paths": pointers}, entries="json_cells"),
         TableReader(
             "mapped",
             Columns(MAPPABLE_FIELDS, is_header, "event_time", headers=headers, required=[name for name, _ in mapping]),

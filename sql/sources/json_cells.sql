@@ -1,17 +1,20 @@
--- JSON records as the `entry` that a mapped table's row would be. `structure_paths` has each field's JSON pointer.
+-- JSON records as a mapped table's rows, with a cell per field. `structure_paths` has each field's JSON pointer.
 -- noqa: disable=LT02, PRS
 
 with decoded as (
     select
         * exclude (record),
-        mended_json(decode(record, 'replace')) as text
+        decode(record, 'replace') as text
     from json_records
 ),
 
 picked as (
     select
         *,
-        try(json_extract_string(text, from_json(getvariable('structure_paths'), '["varchar"]'))) as cells
+        coalesce(
+            try(json_extract_string(text, from_json(getvariable('structure_paths'), '["varchar"]'))),
+            try(json_extract_string(mended_json(text), from_json(getvariable('structure_paths'), '["varchar"]')))
+        ) as cells
     from decoded
     where problem is not null or not is_blank_line(text)
 )
@@ -24,5 +27,5 @@ select
     is_provisional and cells is null and problem is null as is_unfinished,
     coalesce(problem, case when cells is null then 'is not valid JSON; write one complete object per record' end)
         as problem,
-    from_json(to_json(map(json_keys(getvariable('structure')), cells)), getvariable('structure')) as entry
+    cells
 from picked
