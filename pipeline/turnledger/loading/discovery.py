@@ -69,9 +69,7 @@ def find_sources(paths: list[str], project_dir: Path, settings: Settings) -> tup
     named: dict[Path, FoundFile] = {}
     for path in paths:
         given = absolute(path, Path.cwd())
-        files = list(
-            _find_files(Source(path=path, endpoint_url=_endpoint_of(path, settings)), Path.cwd(), project_dir)
-        )
+        files = list(_find_files(Source(path=path, endpoint_url=_endpoint_of(path, settings)), Path.cwd(), project_dir))
         if not files and not given.is_dir():
             raise TurnledgerError(f"{path}: no file matches this path. Nothing was changed. Check its spelling.")
         empty_sources += [] if files else [path]

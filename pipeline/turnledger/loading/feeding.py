@@ -83,9 +83,10 @@ def _as_entries(rows: str, cells: dict[str, str]) -> str:
     return f"select file_id, line, is_provisional, day_first, is_unfinished, problem, {{{entry}}} as entry from {rows}"
 
 
-def _scan(connection: Connection, feed: Feed, sql: str) -> None:
+def scan(connection: Connection, feed: Feed, sql: str) -> int:
+    """Runs a statement that reads the feed. Returns how many rows it wrote."""
     try:
-        connection.execute(sql)
+        [(written,)] = connection.execute(sql).fetchall()
     except (duckdb.DataError, duckdb.InvalidInputException) as error:
         # DuckDB's own message would quote the record.
         raise TurnledgerError(
@@ -94,23 +95,29 @@ def _scan(connection: Connection, feed: Feed, sql: str) -> None:
         ) from None
     if feed.error:
         raise feed.error
+    return int(written)
 
 
 def _gather(connection: Connection, feed: Feed, sql: str) -> None:
-    _scan(connection, feed, f"create temp table gathered as\n{sql}")
+    scan(connection, feed, f"create temp table gathered as\n{sql}")
     while not feed.is_exhausted:
-        _scan(connection, feed, f"insert into gathered\n{sql}")
+        scan(connection, feed, f"insert into gathered\n{sql}")
     connection.execute(read_sql("loading/store_span_links"))
 
 
-def _drain(connection: Connection, feed: Feed, reader: str, destination: Destination, result: LoadResult) -> set[int]:
-    given = connection.sql(reader).columns
-    wanted, check = READER_COLUMNS | destination.record_columns, read_sql(f"loading/{destination.check}")
+def define_records(connection: Connection, reader: str, destination: Destination) -> None:
+    """The view `records`: what the reader gives, and nulls for what it does not."""
+    given, wanted = connection.sql(reader).columns, READER_COLUMNS | destination.record_columns
     blanks = "".join(f", null::{kind} as {name}" for name, kind in wanted.items() if name not in given)
     connection.execute(f"create or replace temp view records as select *{blanks} from (\n{reader})")
+
+
+def _drain(connection: Connection, feed: Feed, reader: str, destination: Destination, result: LoadResult) -> set[int]:
+    define_records(connection, reader, destination)
+    check = read_sql(f"loading/{destination.check}")
     mixed_files: set[int] = set()
     while True:
-        _scan(connection, feed, f"create or replace temp table checked_records as\n{check}")
+        scan(connection, feed, f"create or replace temp table checked_records as\n{check}")
         if destination is FACTS:
             mixed_files |= _prepare_facts(connection, result)
         connection.execute(read_sql(f"loading/store_{destination.table}") + read_sql("loading/store_rejects"))
@@ -140,9 +147,17 @@ def _prepare_facts(connection: Connection, result: LoadResult) -> set[int]:
 
 def _add_filled_fields(connection: Connection) -> None:
     """Gives `facts` a column for each optional field that this slice is the first to fill."""
-    if unlogged := unlogged_fields(connection):
+    if unlogged_fields(connection):
         sql = "select count(columns(lambda name: name in getvariable('unlogged_fields'))) from checked_records"
         [counts] = fetch_dicts(connection, sql)
-        for name in filter(counts.get, unlogged):
-            connection.execute(f"alter table facts add column {name} {unlogged[name]}")
-        unlogged_fields(connection)
+        add_fields(connection, set(filter(counts.get, counts)))
+
+
+def add_fields(connection: Connection, names: set[str]) -> None:
+    """Gives `facts` a column for each of these that is an optional field it lacks."""
+    # A record with audio input always has a count of cached audio.
+    names |= {"cached_audio_tokens"} if "audio_input_tokens" in names else set()
+    for name, kind in unlogged_fields(connection).items():
+        if name in names:
+            connection.execute(f"alter table facts add column {name} {kind}")
+    unlogged_fields(connection)

@@ -33,6 +33,8 @@ class JsonLines:
     next_byte: int = 0
     next_line: int = 1
     """With next_byte, the start of the first line not yet read to its end."""
+    stored_lines: Numbers | None = None
+    """Lines to pass over, because they are in the ledger already."""
 
     def batches(self, day_first: bool | None, block_bytes: int = BLOCK_BYTES) -> Iterator[pa.RecordBatch]:
         try:
@@ -51,9 +53,15 @@ class JsonLines:
                 if lines.is_ended:
                     self.next_byte += lines.size
                     self.next_line += batch.num_rows
-                yield batch
+                yield batch if self.stored_lines is None else self._without_stored(batch, self.stored_lines)
         except UnreadableError as error:
             yield problem_batch(SCHEMA, self.next_line, f"{CUT_SHORT} {error}")
+
+    @staticmethod
+    def _without_stored(batch: pa.RecordBatch, stored: Numbers) -> pa.RecordBatch:
+        lines = np.frombuffer(batch["line"].buffers()[1], np.int64)
+        is_stored = np.searchsorted(stored, lines, "right") > np.searchsorted(stored, lines)
+        return batch.take(integers(np.flatnonzero(~is_stored)))
 
 
 @dataclass

@@ -19,6 +19,7 @@ from turnledger.loading.formats.events import EVENT_FIELDS
 from turnledger.loading.json_records import JsonDocument, JsonLines
 from turnledger.loading.manifest import FileEntry
 from turnledger.loading.recognise import Recognised
+from turnledger.loading.shortcut import plain_fields, store_plain_lines
 from turnledger.loading.streams import CUT_SHORT
 from turnledger.resources import read_sql
 from turnledger.results import LoadResult
@@ -37,13 +38,14 @@ def read_files(
         "hash_key": info["hash_key"],
         "pruned_before": datetime.fromisoformat(info.get("pruned_before", "0001-01-01")),
         "cut_short": CUT_SHORT,
-        "event_fields": list(EVENT_FIELDS),
-        "squashed_fields": [squashed(name) for name in EVENT_FIELDS],
         "latest_utc": latest.replace(tzinfo=None),
         "latest_local": latest.astimezone(settings.zone).replace(tzinfo=None),
     }.items():
         set_variable(connection, name, value)
     connection.execute(read_sql("loading/macros"))
+    reads = [read for read in reads if not _is_read_by_shortcut(connection, read, settings, progress, result)]
+    set_variable(connection, "event_fields", list(EVENT_FIELDS))
+    set_variable(connection, "squashed_fields", [squashed(name) for name in EVENT_FIELDS])
 
     by_reader: dict[tuple[int, bool, str], Reads] = defaultdict(list)
     for entry, recognised in reads:
@@ -67,6 +69,27 @@ def read_files(
             feed_format(connection, companion, batches, result, is_json=True, is_second_reader=True)
         if not is_json:
             _note_table_leftovers(connection, group, result)
+
+
+def _is_read_by_shortcut(
+    connection: Connection,
+    read: tuple[FileEntry, Recognised],
+    settings: Settings,
+    progress: Progress,
+    result: LoadResult,
+) -> bool:
+    """False where the file, or some of its lines, must still be read the usual way."""
+    entry, recognised = read
+    if not isinstance(recognised.records, JsonLines) or not (fields := plain_fields(connection, recognised)):
+        return False
+    connection.execute("".join(read_sql(f"loading/{macros}") for macros in recognised.log_format.macros))
+    batches = _batches(
+        [(entry, replace(recognised, records=copy(recognised.records)))], settings, progress, LoadResult()
+    )
+    stored, recognised.records.stored_lines = store_plain_lines(connection, entry, fields, batches)
+    result.records += stored
+    result.read_files += recognised.records.stored_lines is None
+    return recognised.records.stored_lines is None
 
 
 def _batches(reads: Reads, settings: Settings, progress: Progress, result: LoadResult) -> Iterator[pa.RecordBatch]:

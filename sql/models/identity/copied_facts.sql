@@ -2,17 +2,10 @@
 -- store: inline
 -- noqa: disable=AM04
 
-with copied as (
-    select call_id
-    from fact_calls
-    group by call_id
-    having count(*) > 1
-)
-
 select
     sourced_facts.*,
     fact_calls.call_id,
     fact_calls.is_matched_by_size
 from fact_calls
-inner join copied on fact_calls.call_id = copied.call_id
+inner join copied_calls on fact_calls.call_id = copied_calls.call_id
 inner join sourced_facts on fact_calls.fact_id = sourced_facts.fact_id

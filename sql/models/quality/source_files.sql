@@ -5,7 +5,7 @@ with stored as (
     select
         file_id,
         count(*) as records
-    from facts
+    from (select facts.file_id from facts union all select bill_rows.file_id from bill_rows) as held  -- noqa: ST05
     group by file_id
 ),
 
