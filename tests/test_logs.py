@@ -277,6 +277,12 @@ def test_a_rollout_that_grows_keeps_its_model_and_counter(books):
     ]
 
 
+def test_a_log_with_no_usage_adds_nothing(books):
+    content = ("response_item", {"type": "message", "content": "SECRET" * 100_000})
+    loaded = books.load(rollout("t", *[content] * 20, ("event_msg", {"type": "token_count", "info": None})))
+    assert (loaded.read_files, loaded.records, loaded.rejected) == (1, 0, 0)
+
+
 def test_spans_follow_loading_unloading_and_pruning(books):
     named = {"gen_ai.conversation.id": "conv-erase-me"}
     outer = [export("s", span("trace77", "agent", input_tokens=300, more=named))]

@@ -1,5 +1,5 @@
 -- The same calls as each format logs them: ten to a conversation, each with 1 KB of content.
--- noqa: disable=LT01, LT02, LT09, PRS
+-- noqa: disable=LT01, LT02, LT09, PRS, AL05, RF05
 
 with calls as (
     select
@@ -12,7 +12,8 @@ with calls as (
         n % 10 * 400 as cached,
         50 + n % 89 as reply,
         repeat(md5((n + 1)::varchar), 32) as content,
-        {'prompt_tokens': prompt, 'completion_tokens': reply, 'prompt_tokens_details': {'cached_tokens': cached}} as usage
+        {'prompt_tokens': prompt, 'completion_tokens': reply, 'prompt_tokens_details': {'cached_tokens': cached}}
+            as usage
     from range(getvariable('calls')) as numbers (n)
 )
 
@@ -48,8 +49,10 @@ select
         'usageDetails': {'input': prompt - cached, 'input_cached_tokens': cached, 'output': reply}
     }) as langfuse,
     if(n = 0, concat_ws(
-        chr(10), '{"type":"session_meta","payload":{"id":"t1"}}', '{"type":"turn_context","payload":{"model":"gpt-4o"}}', ''
-    ), '') || to_json({'timestamp': at_time, 'type': 'response_item', 'payload': {'text': content}}) || chr(10) || to_json({
+        chr(10), '{"type":"session_meta","payload":{"id":"t1"}}',
+        '{"type":"turn_context","payload":{"model":"gpt-4o"}}', ''
+    ), '') || to_json({'timestamp': at_time, 'type': 'response_item', 'payload': {'text': content}})
+    || chr(10) || to_json({
         'timestamp': at_time, 'type': 'token_usage_record', 'payload': {
             'response_id': id, 'usage': {'input_tokens': prompt, 'cached_input_tokens': cached, 'output_tokens': reply}
         }

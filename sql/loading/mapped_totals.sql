@@ -8,3 +8,11 @@ case
     )
     else text
 end;
+
+-- An amount without its currency sign or separators. 1,234 may be one or a thousand, and gives no amount.
+create or replace temp macro plain_amount(text) as
+list_transform([regexp_replace(text, '[\p{Sc}\p{Zs}]', '', 'g')], lambda amount: case
+    when regexp_full_match(amount, '[1-9]\d{0,2},\d{3}') then null
+    when regexp_matches(amount, ',\d+$') then replace(replace(amount, '.', ''), ',', '.')
+    else replace(amount, ',', '')
+end)[1];

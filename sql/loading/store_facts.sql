@@ -13,4 +13,4 @@ with good as (
 
 select columns(lambda name: name not in getvariable('unlogged_fields'))
 from good
-inner join (select file_id, file_version from files) using (file_id);  -- noqa: AL05, LT09, ST05
+inner join (select file_id, file_version from files) using (file_id);  -- noqa: AL05, AL10, LT09, ST05

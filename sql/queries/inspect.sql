@@ -1,5 +1,5 @@
 -- One row per file of a trial ledger: what it is, what is kept and dropped, and what it can answer.
--- noqa: disable=LT02, PRS
+-- noqa: disable=LT02, LXR, PRS
 
 with filled_columns as (
     unpivot (
@@ -62,15 +62,23 @@ unread as (
     select unnest(cast($unread as struct(file_id integer, names varchar[], drops varchar)[]), max_depth := 2)
 ),
 
+dropped_names as (
+    select
+        file_id,
+        field
+    from dropped_fields
+    union all
+    select
+        file_id,
+        unnest(list_transform(names, lambda name: plain_name(name))) as field
+    from unread
+),
+
 dropped as (
     select
         file_id,
         list(distinct field order by field) as fields
-    from (
-        select file_id, field from dropped_fields
-        union all
-        select file_id, plain_name(name) as field from (select file_id, unnest(names) as name from unread)
-    )
+    from dropped_names
     group by file_id
 )
 

@@ -29,7 +29,8 @@ counted as (
         bedrock_counts(
             coalesce(entry.input.inputtokencount, body.usage.inputtokens, body.usage.input_tokens),
             coalesce(
-                entry.input.cachereadinputtokencount, body.usage.cachereadinputtokens, body.usage.cache_read_input_tokens
+                entry.input.cachereadinputtokencount, body.usage.cachereadinputtokens,
+                body.usage.cache_read_input_tokens
             ),
             coalesce(
                 entry.input.cachewriteinputtokencount, body.usage.cachewriteinputtokens,

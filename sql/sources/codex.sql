@@ -1,5 +1,5 @@
 -- Codex rollouts: a record per call, and a marker per compaction. A line takes its context from those above it.
--- noqa: disable=LT02, PRS
+-- noqa: disable=AL03, LT02, PRS
 
 with placed as (
     select
@@ -66,7 +66,8 @@ twins as (
         counter_calls.counter,
         counter_calls.own.size = records.own.size as is_same_size
     from counter_calls
-    inner join placed as records on counter_calls.file_id = records.file_id and counter_calls.last_record_line = records.line
+    inner join placed as records
+        on counter_calls.file_id = records.file_id and counter_calls.last_record_line = records.line
     where records.line > counter_calls.last_change_line
 ),
 
@@ -78,7 +79,9 @@ lone_records as (
 ),
 
 wanted as (
-    select placed.*, twins.counter
+    select
+placed.*,
+twins.counter
     from placed
     left join twins on placed.file_id = twins.file_id and placed.line = twins.record_line
     where placed.kind = 'token_usage_record' or placed.problem is not null
@@ -118,7 +121,8 @@ select
     has_id as is_provider_id,
     coalesce(kind = 'compacted', false) as is_marker,
     case
-        when has_id and response_id in (select gathered.response_id from gathered where gathered.kind = 'compacted')
+        when has_id and response_id in (select gathered.response_id from gathered
+where gathered.kind = 'compacted')
             then 'compaction'
     end as call_kind,
     if(is_copied, paying_thread, coalesce(parent_thread, thread)) as conversation_ref,

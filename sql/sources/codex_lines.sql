@@ -23,8 +23,10 @@ decoded as (
         *,
         coalesce(payload.usage, payload.info.last_token_usage) as own,
         payload.info.total_token_usage as total,
-        coalesce(payload.parent_thread_id, try(json_extract_string(payload.source, '/subagent/thread_spawn/parent_thread_id')))
-            as parent_thread
+        coalesce(
+            payload.parent_thread_id,
+            try(json_extract_string(payload.source, '/subagent/thread_spawn/parent_thread_id'))
+        ) as parent_thread
     from typed
 )
 

@@ -1,5 +1,5 @@
 -- Langfuse's generations. Their usage keys are free-form, and disjoint unless the total shows otherwise.
--- noqa: disable=LT02, PRS
+-- noqa: disable=AL03, LT02, PRS
 
 with keyed as (
     select
@@ -36,7 +36,7 @@ sized as (
         coalesce(class_tokens(pairs, 'short'), written_long) as lifetime,
         greatest(
             class_tokens(pairs, 'write'),
-            case when lifetime is not null then coalesce(class_tokens(pairs, 'short'), 0) + coalesce(written_long, 0) end
+            if(lifetime is null, null, coalesce(class_tokens(pairs, 'short'), 0) + coalesce(written_long, 0))
         ) as written,
         class_tokens(pairs, 'reasoning') as reasoning,
         class_tokens(pairs, 'audio_in') as audio_in,
@@ -60,8 +60,9 @@ counted as (
             and beyond_plain <> input_parts,
             false
         ) as input_is_total,
-        coalesce(output_parts <= plain_output and beyond_plain in (0, input_parts) and beyond_plain <> output_parts, false)
-            as output_is_total,
+        coalesce(
+            output_parts <= plain_output and beyond_plain in (0, input_parts) and beyond_plain <> output_parts, false
+        ) as output_is_total,
         event_counts(
             coalesce(plain_input, if(input_parts <> 0, 0, null)) + if(input_is_total, 0, input_parts),
             cached, written, written_long,

@@ -58,7 +58,10 @@ select
     coalesce(
         try(json_extract_string(nullif(coalesce(item.costdetails, item.cost_details), ''), '/total')),
         -- Langfuse writes 0 for a model that it has no price for.
-        case when try_cast(coalesce(item.totalcost, item.total_cost) as double) > 0 then coalesce(item.totalcost, item.total_cost) end
+        case
+            when try_cast(coalesce(item.totalcost, item.total_cost) as double) > 0
+                then coalesce(item.totalcost, item.total_cost)
+        end
     ) as claim
 from listed
 where problem is not null or upper(item.type) in ('GENERATION', 'EMBEDDING') or is_trace

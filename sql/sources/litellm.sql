@@ -1,5 +1,5 @@
 -- LiteLLM's spend logs and callback payloads. Their usage is in OpenAI's form for every provider.
--- noqa: disable=LT02, PRS
+-- noqa: disable=AL03, LT02, PRS
 
 with described as (
     select
@@ -16,7 +16,9 @@ with_usage as (
     select
         *,
         struct_update(
-            coalesce(metadata.usage_object, metadata.additional_usage_values, from_json('{}', getvariable('structure_usage'))),
+            coalesce(
+                metadata.usage_object, metadata.additional_usage_values, from_json('{}', getvariable('structure_usage'))
+            ),
             prompt_tokens := coalesce(nullif(entry.prompt_tokens, ''), metadata.usage_object.prompt_tokens),
             completion_tokens := coalesce(nullif(entry.completion_tokens, ''), metadata.usage_object.completion_tokens),
             total_tokens := null::varchar
@@ -31,8 +33,10 @@ counted as (
             when is_cache_hit then event_counts(0, 0, 0, 0, 0, null, null, null, null)
             else openai_counts(usage, null)
         end as counts,
-        coalesce(nullif(metadata.team_alias, ''), nullif(metadata.user_api_key_team_alias, ''), nullif(entry.team_id, ''),
-            metadata.team_id, metadata.user_api_key_team_id) as team_name
+        coalesce(
+            nullif(metadata.team_alias, ''), nullif(metadata.user_api_key_team_alias, ''), nullif(entry.team_id, ''),
+            metadata.team_id, metadata.user_api_key_team_id
+        ) as team_name
     from with_usage
 )
 
@@ -43,7 +47,8 @@ select
     is_unfinished,
     day_first,
     coalesce(problem, case
-        when metadata is null and prefix(entry.metadata, '{') then 'has metadata that is not valid JSON; export it again'
+        when metadata is null and prefix(entry.metadata, '{')
+            then 'has metadata that is not valid JSON; export it again'
     end) as problem,
     in_utc(entry.starttime) as event_time,
     case

@@ -1,5 +1,5 @@
 -- Any table whose columns the source maps to cost-event fields.
--- noqa: disable=LT02, PRS
+-- noqa: disable=AL03, LT02, PRS
 
 with named as (
     select
@@ -30,5 +30,5 @@ select
             else output_tokens_actual
         end as output_tokens_actual
     ),
-    to_notes(claim := regexp_replace(ltrim(trim(claimed_cost), '$'), '^(0|\d+),(\d+)$', '\1.\2')) as notes
+    to_notes(claim := plain_amount(claimed_cost)) as notes
 from named

@@ -1,5 +1,5 @@
 -- The spans that carry usage. Those that wrap another are set aside later, as it may be in another file.
--- noqa: disable=LT02, PRS
+-- noqa: disable=AL03, LT02, PRS
 
 with counted as (
     select

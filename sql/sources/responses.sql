@@ -1,5 +1,5 @@
 -- Provider responses, bare or in an envelope of cost-event fields: one record per pass.
--- noqa: disable=LT02, PRS
+-- noqa: disable=AL03, LT02, PRS
 
 with decoded as (
     select
@@ -11,8 +11,7 @@ with decoded as (
 mended as (
     select
         * exclude (raw),
-        case when contains(raw, '\ud') or contains(raw, '\uD') or not prefix(raw, '{') then mended_json(raw) else raw end
-            as text
+        if(contains(raw, '\ud') or contains(raw, '\uD') or not prefix(raw, '{'), mended_json(raw), raw) as text
     from decoded
     where problem is not null or not is_blank_line(raw)
 ),
@@ -40,7 +39,8 @@ wrapped as (
     select
         *,
         case
-            when regexp_matches(content, '"(custom_id|status_code|response|message_start)"|"metadata"\s*:\s*\{\s*"(usage|metrics)"')
+            when regexp_matches(content, '"(custom_id|status_code|response|message_start)"')
+                or regexp_matches(content, '"metadata"\s*:\s*\{\s*"(usage|metrics)"')
                 then try(from_json(content, getvariable('structure_wrapper')))
         end as wrapper
     from opened
@@ -67,9 +67,10 @@ bodies as (
 sorted as (
     select
         *,
-        body.usage as usage,
+        body.usage,
         case
-            when coalesce(body.usagemetadata, body.usage_metadata, body.usage.total_input_tokens) is not null then 'gemini'
+            when coalesce(body.usagemetadata, body.usage_metadata, body.usage.total_input_tokens) is not null
+                then 'gemini'
             when body.usage.prompt_tokens is not null then 'openai'
             when coalesce(body.usage.inputtokens, body.usage.outputtokens) is not null then 'bedrock'
             when coalesce(body.usage.input_tokens, body.usage.output_tokens) is null then null
@@ -104,7 +105,9 @@ counted as (
     select
         * exclude (text),
         case when has_response and not is_batch and envelope.type is null then
-            try(list_filter(json_keys(text), lambda name: name not in getvariable('event_fields') and name <> 'response'))
+            try(list_filter(
+                json_keys(text), lambda name: name not in getvariable('event_fields') and name <> 'response'
+            ))
         end as dropped_names,
         case dialect
             when 'openai' then openai_counts(usage, body.prompt_cache_options.ttl)
@@ -152,7 +155,8 @@ select
     coalesce(problem, case
         when body is null then 'is not valid JSON; write one complete object per record'
         when not is_ours then getvariable('for_companion')
-        when coalesce(dialect, preflight) is null then 'has a usage block of no known provider; log a cost event instead'
+        when coalesce(dialect, preflight) is null
+            then 'has a usage block of no known provider; log a cost event instead'
         when time_text is null
             then 'has no time; log it in an envelope: {"event_time": "2026-08-12T09:30:00Z", "response": {…}}'
         when model_name is null then 'has no model; log it in an envelope: {"model": "…", "response": {…}}'
@@ -181,8 +185,11 @@ select
     end as service_tier,
     coalesce(anthropic_region(usage), envelope.region) as region,
     coalesce(envelope.workload, impersonal(metadata_label(body.metadata))) as workload,
-    coalesce(envelope.conversation_ref, if(prefix(body.conversation, '{'), try(json_extract_string(body.conversation, '/id')), body.conversation)) as conversation_ref,
-    case when pass.pass_type = 'advisor_message' then coalesce(envelope.stream, 'main') || ':advisor' else envelope.stream end
+    coalesce(
+        envelope.conversation_ref,
+        if(prefix(body.conversation, '{'), try(json_extract_string(body.conversation, '/id')), body.conversation)
+    ) as conversation_ref,
+    if(pass.pass_type = 'advisor_message', coalesce(envelope.stream, 'main') || ':advisor', envelope.stream)
         as stream,
     case when is_compaction then 'compaction' else envelope.call_kind end as call_kind,
     coalesce(pass.input_tokens_actual, counts.input_tokens_actual) as input_tokens_actual,
@@ -200,7 +207,10 @@ select
         pass.web_searches_actual,
         body.tool_usage.web_search.num_requests,
         -- Gemini charges per grounded prompt up to 2.5, and per query from 3 on.
-        cast(case when search_queries > 0 then if(regexp_matches(model_name, 'gemini-[12]'), 1, search_queries) end as varchar),
+        case
+            when search_queries > 0
+                then cast(if(regexp_matches(model_name, 'gemini-[12]'), 1, search_queries) as varchar)
+        end,
         -- Opening a page is a web_search_call too, but is not billed.
         cast(nullif(len(list_filter(
             body.output, lambda item: item.type = 'web_search_call' and coalesce(item.action.type, 'search') = 'search'
@@ -243,13 +253,13 @@ select
     to_notes(
         gaps := concat_ws(
             ',',
-            lifetime_gap(counts, coalesce(openai_lifetimes(usage), body.prompt_cache_options.ttl, usage.cachedetails[1].ttl)),
+            lifetime_gap(
+                counts, coalesce(openai_lifetimes(usage), body.prompt_cache_options.ttl, usage.cachedetails[1].ttl)
+            ),
             lifetime_gap(pass, pass.cache_write_long_tokens_actual),
             case when is_first_snapshot or body.status in ('queued', 'in_progress') then 'final_output' end,
             case when not is_compaction and list_contains(item_types, 'compaction') then 'compaction_cost' end,
-            case when list_contains(item_types, 'image_generation_call') or list_contains(item_types, 'code_interpreter_call')
-                then 'tool_fee'
-            end
+            case when list_has_any(item_types, ['image_generation_call', 'code_interpreter_call']) then 'tool_fee' end
         ),
         previous_id := to_reference(body.previous_response_id),
         caller_id := case when response_id <> envelope.request_id then to_reference(envelope.request_id) end

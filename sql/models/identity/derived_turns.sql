@@ -92,6 +92,15 @@ timeline as (
     from borrowed
 ),
 
+-- Responses are dated to the second, so a chain settles the order of those that share one.
+chained as (
+    select
+        timeline.*,
+        linked_conversations.chain_place
+    from timeline
+    left join linked_conversations on timeline.call_id = linked_conversations.call_id
+),
+
 counted as (
     select
         call_id,
@@ -111,9 +120,7 @@ counted as (
             order by event_time, pass_number = 0, pass_number, call_kind, chain_place, retry_count, request_id, call_id
             rows unbounded preceding
         ) as turn_count
-    from timeline
-    -- Responses are dated to the second, so a chain settles the order of those that share one.
-    left join (select call_id, chain_place from linked_conversations) using (call_id)  -- noqa: AL05, LT09, ST05
+    from chained
 )
 
 select

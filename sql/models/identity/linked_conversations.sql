@@ -6,7 +6,10 @@ with recursive linked as (
     where previous_id is not null or (trace_ref is not null and log_format <> 'codex')
     union all
     select facts.fact_id from facts
-    where facts.request_id in (select fact_notes.previous_id from fact_notes where fact_notes.previous_id is not null)
+    where facts.request_id in (
+            select fact_notes.previous_id from fact_notes
+            where fact_notes.previous_id is not null
+        )
 ),
 
 members as (
@@ -58,11 +61,19 @@ traces as (
         trace_ref,
         coalesce(min(conversation_ref), case when sum(calls) > 1 then trace_ref end) as conversation_ref
     from (
-        select trace_ref, conversation_ref, 1 as calls from members
+        select
+            trace_ref,
+            conversation_ref,
+            1 as calls
+        from members
         union all
-        select trace_ref, conversation_ref, 0 as calls from span_links
+        select
+            trace_ref,
+            conversation_ref,
+            0 as calls
+        from span_links
         where conversation_ref is not null
-    )
+    ) as mentions
     group by trace_ref
 )
 

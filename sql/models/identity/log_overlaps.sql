@@ -52,9 +52,15 @@ pairs as (
 ),
 
 ends as (
-    select identity, twin_identity as other from pairs
+    select
+        identity,
+        twin_identity as other
+    from pairs
     union all
-    select twin_identity as identity, identity as other from pairs
+    select
+        twin_identity as identity,
+        identity as other
+    from pairs
 ),
 
 -- Each record with all that it matches, itself included. One call in several logs gives every member the same circle.

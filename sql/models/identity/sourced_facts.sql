@@ -19,7 +19,8 @@ with described as (
             facts.actual_basis, chr(31), facts.provider, chr(31), facts.service_tier, chr(31), facts.region, chr(31),
             facts.team, chr(31), facts.task_ref, chr(31), facts.estimator, chr(31), facts.policy_version, chr(31),
             facts.policy_mode, chr(31), facts.decision, chr(31), facts.fallback, chr(31),
-            facts.quality_anchor_status, chr(31), facts.result, chr(31), facts.error_class, chr(31), facts.latency_ms, chr(31), facts.audio_input_tokens, chr(31),
+            facts.quality_anchor_status, chr(31), facts.result, chr(31), facts.error_class, chr(31),
+            facts.latency_ms, chr(31), facts.audio_input_tokens, chr(31),
             facts.cached_audio_tokens, chr(31), facts.audio_output_tokens, chr(31), facts.file_searches,
             chr(31), facts.image_output_tokens
         ), chr(31)) as content

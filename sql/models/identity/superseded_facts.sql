@@ -9,7 +9,10 @@ with recursive spans as (
 
 -- Every span or thread above another. `union` ends a cycle.
 lineage (span_key, ancestor_key) as (
-    select span_key, span_key from spans
+    select
+        span_key,
+        span_key as ancestor_key
+    from spans
     union
     select
         lineage.span_key,
@@ -46,7 +49,10 @@ families as (
         count(distinct lineage.ancestor_key) as depth
     from lineage
     left join span_links as parents on lineage.ancestor_key = parents.span_key
-    where lineage.span_key in (select spans.span_key from spans where spans.log_format = 'codex')
+    where lineage.span_key in (
+            select spans.span_key from spans
+            where spans.log_format = 'codex'
+        )
     group by lineage.span_key
 ),
 
@@ -56,7 +62,9 @@ replaced as (
         spans.is_provider_id,
         first_value(spans.fact_id) over (
             partition by coalesce(families.root_key, spans.span_key), spans.revision
-            order by spans.is_provider_id desc, spans.logged_at asc, families.depth asc, spans.request_id asc, spans.fact_id asc
+            order by
+                spans.is_provider_id desc, spans.logged_at asc, families.depth asc,
+                spans.request_id asc, spans.fact_id asc
         ) as counted_fact_id
     from spans
     inner join families on spans.span_key = families.span_key

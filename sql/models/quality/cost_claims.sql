@@ -36,7 +36,8 @@ compared as (
         claims.claimed_cost,
         priced_calls.cost + coalesce(other_passes.cost, 0) as cost,
         -- Gateways state dollars. A mapped column is taken to be in the ledger's currency.
-        priced_calls.unpriced_tokens = 0 and (settings.currency = 'USD' or claims.log_format = 'mapped') as is_comparable
+        priced_calls.unpriced_tokens = 0 and (settings.currency = 'USD' or claims.log_format = 'mapped')
+            as is_comparable
     from claims
     inner join priced_calls on claims.call_id = priced_calls.call_id
     left join other_passes on priced_calls.request_id = other_passes.request_id

@@ -40,11 +40,11 @@ touched as (
     inner join informed on noted.call_id = informed.call_id
     group by noted.call_id, noted.gap
     having count(*) >= min(case noted.gap
-        when 'final_output' then informed.with_output
-        when 'cache_lifetime' then informed.with_writes
-        when 'input_convention' then informed.with_usage
-        else 1
-    end)
+            when 'final_output' then informed.with_output
+            when 'cache_lifetime' then informed.with_writes
+            when 'input_convention' then informed.with_usage
+            else 1
+        end)
     union
     select
         priced_calls.call_id,
