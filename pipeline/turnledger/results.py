@@ -73,7 +73,7 @@ class LoadResult:
         if problems and not (self.read_files or self.unchanged_files or self.empty_files):
             raise TurnledgerError(
                 "\n".join(problems[:10]) + (f"\n... and {len(problems) - 10:,} more" if problems[10:] else "")
-                + "\nNothing was loaded. turnledger reads providers' and agents' logs, bills (docs/bills.md) and "
+                + "\nNothing was loaded. turnledger reads logs (docs/formats.md), bills (docs/bills.md) and "
                 "cost events, which need the fields event_time, model and a count such as input_tokens_actual "
                 "(docs/events.md)."
             )  # fmt: skip

@@ -1,4 +1,5 @@
 -- Writes down what must outlive the calls in `leaving`.
+-- noqa: disable=RF02
 
 insert into pruned_totals by name
 with sums as (
@@ -62,7 +63,7 @@ with sums as (
 )
 
 select
-    sums.* exclude (  -- noqa: RF02
+    sums.* exclude (
         card_id, rate_source, lacks_cache_fields, last_event_at, uncached_tokens, audio_input_tokens,
         cached_audio_tokens, reasoning_tokens, audio_output_tokens, image_output_tokens,
         tool_tokens, web_searches, file_searches, requests

@@ -1,4 +1,5 @@
 -- Removes the facts of the calls in `leaving`, and every other mention of their conversations.
+-- noqa: disable=RF02
 
 create or replace temp table leaving_facts as
 select fact_calls.fact_id
