@@ -140,5 +140,6 @@ def test_a_cost_event_inside_a_transcript_is_not_passed_over(books):
 
 
 def test_one_id_on_calls_of_different_sizes_and_times_identifies_nothing(books):
-    books.load([event(at=f"2026-08-1{day}", request_id="chatcmpl-123", input=1000 * day) for day in (1, 2, 3)])
+    calls = [event(at=f"2026-08-1{day}", request_id="chatcmpl-123", input=1000 * day) for day in (1, 2, 3)]
+    assert books.load(calls).totals.reused_ids == 1
     assert books.rows("select count(*), sum(input_tokens) from calls") == [(3, 6000)]

@@ -31,6 +31,8 @@ class Totals:
     list_priced_cost: Decimal | None
     unpriced_tokens: int
     estimates_without_actual: int
+    conflicting_calls: int
+    reused_ids: int
     missing_rates: list[dict[str, Any]]
     has_older_list_prices: bool
 

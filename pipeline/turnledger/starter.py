@@ -12,7 +12,7 @@ timezone = "UTC"             # Days and months are cut here, and a time with no 
 currency = "USD"             # The currency of rates.csv. List prices are used only with USD.
 # date_order = "day-first"   # Or "month-first": how to read 03/04/2026.
 
-# What `turnledger run` loads when given no path: files, folders or globs. The format is recognised.
+# What `turnledger run` loads when given no path: files, folders or globs of logs and bills. The format is recognised.
 # [[sources]]
 # path = "events/**/*.jsonl"
 # workload = "support_assistant"   # Optional, as are format, provider and region. They override the log.
@@ -38,6 +38,16 @@ currency = "USD"             # The currency of rates.csv. List prices are used o
 
 # [variance]
 # tolerance = 0.05           # An estimator may be this far off before an incident opens.
+
+# Where `turnledger alerts --send` sends incidents. A password comes from TURNLEDGER_SMTP_PASSWORD.
+# [email]
+# host = "smtp.example.com"
+# sender = "finops@example.com"
+# to = ["oncall@example.com"]
+
+# Conversations older than this give way to their daily totals when `turnledger prune` runs.
+# [retention]
+# days = 400
 """
 RATES = "model,valid_from,input,cache_read,cache_write,cache_write_long,output\n"
 

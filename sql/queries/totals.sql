@@ -10,5 +10,7 @@ select
         where daily_usage.rate_source = 'list'
     ) as list_priced_cost,
     cast(coalesce(sum(unpriced_tokens), 0) as bigint) as unpriced_tokens,
+    cast(coalesce(sum(calls_with_conflicting_copies), 0) as bigint) as conflicting_calls,
+    (select count(*) from reused_ids) as reused_ids,
     cast(coalesce(sum(estimates_without_actual), 0) as bigint) as estimates_without_actual
 from daily_spend

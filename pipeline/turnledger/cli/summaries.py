@@ -96,6 +96,11 @@ def _pricing_warnings(totals: Totals) -> list[str]:
             found.append(f"{message.format(models)} ({days}). {advice}:\n{rows}")
     if totals.estimates_without_actual:
         found.append(f"{counted(totals.estimates_without_actual, 'estimate')} with no actual yet, and so no cost")
+    if totals.conflicting_calls:
+        calls = counted(totals.conflicting_calls, "call")
+        found.append(f"the records of {calls} disagree on the input; each counts once, so check that ids are unique")
+    if totals.reused_ids:
+        found.append(f"{counted(totals.reused_ids, 'request id')} seen on different calls, which are all kept")
     if totals.has_older_list_prices:
         found.append(
             "the ledger keeps list prices from another version of the list; --refresh-list-prices updates them"
