@@ -24,7 +24,7 @@ changes as (
     select
         *,
         coalesce(total.size * 2 < last_total.size, false) as is_reset,
-        count(*) filter (where is_reset) over (partition by file_id order by line) as resets
+        sum(cast(is_reset as integer)) over (partition by file_id order by line) as resets
     from placed
     where kind = 'token_count' and total.size <> 0 and total is distinct from last_total
 ),

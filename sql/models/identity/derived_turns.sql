@@ -115,11 +115,11 @@ counted as (
         ) as place,
         -- A compaction takes the number of the turn it precedes.
         case when call_kind = 'turn' then 0 else 1 end
-        + count(*) filter (where call_kind = 'turn' and retry_count = 0) over (
+        + cast(sum(case when call_kind = 'turn' and retry_count = 0 then 1 else 0 end) over (
             partition by workload, conversation_ref, stream
             order by event_time, pass_number = 0, pass_number, call_kind, chain_place, retry_count, request_id, call_id
             rows unbounded preceding
-        ) as turn_count
+        ) as bigint) as turn_count
     from chained
 )
 
