@@ -57,25 +57,14 @@ def smtp_login() -> SmtpLogin | None:
 def load() -> bool:
     """Reads and prices what is new. Returns whether too much of it was rejected."""
     from turnledger.cli import summaries
-    from turnledger.load_marks import loaded_since, mark_ledger
 
-    across_attempts = get_current_context()["task_state_store"]
     with open_project() as project:
-        first_attempt: Any = across_attempts.get("mark")
-        if first_attempt is None:
-            across_attempts.set("mark", mark_ledger(project))
         result = project.load()
-        for line in summaries.load(result):
-            log.info("%s", line)
-        for line in summaries.warnings(result):
-            log.warning("%s", line)
-        is_over_limit = result.is_over_reject_limit
-        if first_attempt is not None:
-            in_all = loaded_since(project, first_attempt)
-            log.info("In all attempts: %s stored, %s rejected.", counted(in_all.records, "record"), in_all.rejected)
-            is_over_limit |= in_all.is_over_reject_limit
-    across_attempts.delete("mark")
-    return is_over_limit
+    for line in summaries.load(result):
+        log.info("%s", line)
+    for line in summaries.warnings(result):
+        log.warning("%s", line)
+    return result.is_over_reject_limit
 
 
 @task(outlets=[LEDGER])

@@ -312,3 +312,12 @@ def test_a_client_holding_the_ledger_is_waited_for_and_then_named(site):
     _, errors = patient.communicate()
     assert patient.returncode == 0, errors
     site.check_exact_totals()
+
+
+@pytest.mark.parametrize("steps", ["Auditing", "Rendering"])
+def test_the_rejects_of_a_killed_run_are_reported_once_by_the_next(site, steps):
+    site.write("logs/bad.jsonl", [MISTAKE, event(input=-1)])
+    site.kill("run", steps, 0)
+    done = site.cli("run")
+    assert (done.returncode, "bad.jsonl:2" in done.stderr) == (3, True)
+    site.succeed("run")

@@ -206,3 +206,29 @@ def test_the_parquet_export_is_refreshed_by_each_run_and_keeps_money_exact(fille
     filled.project.run()
     total = duckdb.execute("select sum(cost) from read_parquet(?)", [str(filled.project.parquet_dir / "calls.parquet")])
     assert total.fetchall() == [(TOTAL + 3,)]
+
+
+def test_erasing_clears_a_reference_that_has_no_calls_left(books):
+    log = books.write("logs/old.jsonl", [turn(OLD, "2026-08-12", 1, input=5, output=0)])
+    books.load([TRAFFIC[-1]], name=f"logs/{OLD}.jsonl", rates=RATES, settings=SOURCE)
+    books.project.run()
+    books.project.unload(log)
+    assert {"ledger.duckdb", "review-2026-08.html"} <= set(files_holding(books, OLD))
+    with pytest.raises(TurnledgerError, match="has been cleared"):
+        books.project.prune(conversation=OLD)
+    assert files_holding(books, OLD) == []
+
+
+def test_a_later_copy_of_a_pruned_call_is_known_by_an_id_of_any_kind(books):
+    first = event(at="2026-06-01T12:00:00Z", request_id="r-1", input=1_000_000, output=0)
+    books.load([first], rates=RATES, settings=KEEP_30_DAYS)
+    books.project.prune(as_of="2026-08-01")
+    copy = first | {"event_time": "2026-06-01T12:00:05Z"}
+    assert books.load([copy, copy | {"workload": "other"}], name="logs/gateway.jsonl").already_pruned == 1
+    assert spend(books) == (2, 6)
+
+
+def test_a_pruned_months_review_does_not_blame_the_logs(filled):
+    filled.project.prune(as_of="2026-12-01")
+    page = filled.project.review("2026-06").read_text()
+    assert (page.count("have been pruned"), "Log <code>conversation_ref" in page) == (2, False)

@@ -1,15 +1,11 @@
 """What a run stands for, how it logs in, and what a retried load remembers. Nothing here needs Airflow."""
 
-import gzip
-import json
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from books import event
 from turnledger import TurnledgerError, UsageError
-from turnledger.load_marks import loaded_since, mark_ledger
 from turnledger.results import SmtpLogin
 from turnledger.scheduling import Run, settings_from_env, with_security
 from turnledger.settings import Email
@@ -110,19 +106,6 @@ def test_the_project_must_be_the_full_path_of_a_folder(monkeypatch, folder):
     monkeypatch.setenv("TURNLEDGER_PROJECT", folder)
     with pytest.raises(TurnledgerError, match="Set it to the project's folder"):
         settings_from_env()
-
-
-def test_a_mark_separates_this_runs_records_and_rejects_from_earlier_ones(books):
-    books.load([event(input=1), event(input=-1), event(input=-2)], name="old.jsonl")
-    books.load([event(input=2), event(input=-3)], name="rewritten.jsonl")
-    mark = json.loads(json.dumps(mark_ledger(books.project)))
-    books.load([event(input=3), event(input=4), event(input=-4)], name="rewritten.jsonl")
-    since = loaded_since(books.project, mark)
-    assert (since.records, since.rejected, since.cut_short_files) == (2, 1, 0)
-
-    lines = "".join(json.dumps(event(input=number)) + "\n" for number in range(5000))
-    books.load(gzip.compress(lines.encode())[:-500], name="cut.jsonl.gz")
-    assert loaded_since(books.project, mark).cut_short_files == 1
 
 
 def test_install_replaces_its_own_file_and_nobody_elses(books, tmp_path):

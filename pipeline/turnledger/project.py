@@ -22,6 +22,7 @@ from turnledger.ledger import (
 )
 from turnledger.loading.discovery import absolute, find_sources, is_pattern
 from turnledger.loading.loader import Loader
+from turnledger.loading.unreported import carry_over_rejects, forget_carried_rejects
 from turnledger.queries import Day, Moment, Output
 from turnledger.resources import read_sql
 from turnledger.results import (
@@ -84,12 +85,17 @@ class Project:
         names = self._source_names(paths)
         with self._turn():
             loaded = self._load(names, Stage.RECONCILED, restore=False, refresh_list_prices=refresh_list_prices)
-            return self.publish(as_of=as_of, loaded=loaded)
+            result = self.publish(as_of=as_of, loaded=loaded)
+            self._note_reported(loaded)
+        return result
 
     def load(self, *paths: Paths, refresh_list_prices: bool = False) -> LoadResult:
         """Reads, merges, prices and stores. Naming a path that was unloaded brings it back."""
         names = self._source_names(paths)
-        return self._load(names, Stage.PRICED, restore=True, refresh_list_prices=refresh_list_prices)
+        with self._turn():
+            loaded = self._load(names, Stage.PRICED, restore=True, refresh_list_prices=refresh_list_prices)
+            self._note_reported(loaded)
+        return loaded
 
     def unload(self, path: StrPath) -> UnloadResult:
         """Takes out the facts of a file, a folder or a glob, and keeps them out of later runs."""
@@ -188,6 +194,12 @@ class Project:
             if has_traces:
                 self._republish()
                 compact_ledger(self.ledger_path, settings, self._progress)
+        if pruner.is_unknown:
+            cleared = "" if dry_run else " Any mention left of it has been cleared."
+            raise TurnledgerError(
+                f"No conversation has that whole reference; it may have been pruned or unloaded already.{cleared} "
+                "List them with: turnledger spend --by conversation_ref"
+            )
         return result
 
     def _republish(self) -> None:
@@ -296,9 +308,15 @@ class Project:
                 result.empty_sources = empty_sources
                 if names:
                     result.require_a_known_file()
+                carry_over_rejects(connection, result)
             builder.build(connection, stage)
             result.totals = queries.read_totals(connection, settings)
         return result
+
+    def _note_reported(self, loaded: LoadResult) -> None:
+        if loaded.rejected:
+            with self._writing(must_exist=True) as (connection, _, _):
+                forget_carried_rejects(connection)
 
     def _turn(self) -> AbstractContextManager[None]:
         return take_turn(self.ledger_path, self._progress)

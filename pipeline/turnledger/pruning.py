@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from turnledger.build import Builder, Stage
-from turnledger.errors import AuditError, TurnledgerError, UsageError
+from turnledger.errors import AuditError, UsageError
 from turnledger.ledger import (
     STORAGE_VERSION,
     Connection,
@@ -30,6 +30,7 @@ class Pruner:
         self._settings = settings
         self._builder = builder
         self._progress = progress
+        self.is_unknown = False
 
     def has_traces(self) -> bool:
         """Whether pruned values may still be in the pages or the file's free space, as after an interrupted prune."""
@@ -45,12 +46,9 @@ class Pruner:
         connection.execute(read_sql("pruning/choose"))
         [summary] = fetch_dicts(connection, read_sql("pruning/summary"))
         has_records = summary.pop("has_records")
-        if conversation is not None and not has_records and not self.has_traces():
-            raise TurnledgerError(
-                "No conversation has that reference; it may have been pruned already. Nothing was changed. "
-                "List them with: turnledger spend --by conversation_ref"
-            )
-        if has_records and not dry_run:
+        self.is_unknown = conversation is not None and not has_records and not self.has_traces()
+        # Without any call, a reference can still be in a file's name, a page, or the space that `unload` freed.
+        if (has_records or reference is not None) and not dry_run:
             with transaction(connection):
                 self._replace_by_totals(before)
         return PruneResult(before, **summary)

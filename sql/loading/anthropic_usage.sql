@@ -1,13 +1,20 @@
 -- Anthropic's usage block, whichever log wraps it. Its three input counts are disjoint; our input is their sum.
 -- noqa: disable=LT01, LT02
 
+-- For counts that a program wrote. Inside a lambda, to_count's patterns would be compiled again for every batch.
+create or replace temp macro plain_count(text) as
+case
+    when try_cast(text as double) = try_cast(text as uinteger) then cast(cast(text as uinteger) as bigint)
+    when text is not null then -1
+end;
+
 create or replace temp macro anthropic_counts(pass) as {
-    'input_tokens': to_count(pass.input_tokens),
-    'cache_read_input_tokens': to_count(pass.cache_read_input_tokens),
-    'cache_creation_input_tokens': to_count(pass.cache_creation_input_tokens),
-    'ephemeral_5m_input_tokens': to_count(pass.cache_creation.ephemeral_5m_input_tokens),
-    'ephemeral_1h_input_tokens': to_count(pass.cache_creation.ephemeral_1h_input_tokens),
-    'output_tokens': to_count(pass.output_tokens)
+    'input_tokens': plain_count(pass.input_tokens),
+    'cache_read_input_tokens': plain_count(pass.cache_read_input_tokens),
+    'cache_creation_input_tokens': plain_count(pass.cache_creation_input_tokens),
+    'ephemeral_5m_input_tokens': plain_count(pass.cache_creation.ephemeral_5m_input_tokens),
+    'ephemeral_1h_input_tokens': plain_count(pass.cache_creation.ephemeral_1h_input_tokens),
+    'output_tokens': plain_count(pass.output_tokens)
 };
 
 -- Where `iterations` is filled it is the whole bill: the top-level counts leave out the compaction pass.

@@ -177,6 +177,12 @@ create or replace temp macro id_print(record) as
 case
     when record.is_provider_id
         then keyed_print(record, record.request_id || chr(31) || record.retry_count || chr(31) || record.pass_number)
+    -- Any other id holds only within its workload and conversation, and may be used again on another turn.
+    when record.request_id is not null
+        then keyed_print(record, concat(
+            record.request_id, chr(31), record.retry_count, chr(31), record.pass_number, chr(31), record.workload,
+            chr(31), record.conversation_ref, chr(31), record.turn_number, chr(31), record.call_kind
+        ))
 end;
 
 create or replace temp macro place_print(record) as

@@ -14,20 +14,28 @@ wanted as (
     from decoded
     where
         problem is not null
-        or contains(text, '"usage"')
-        or contains(text, 'compact_boundary')
+        -- The ends of "input_tokens" and compact_boundary: a search is quicker from a rare first character.
+        or contains(text, '_tokens"')
+        or contains(text, '_boundary"')
         or (strlen(text) < 2000 and contains(text, '"event_time"'))
         or not (prefix(text, '{') and suffix(text, '}' || chr(10)) or is_blank_line(text))
 ),
 
 parsed as (
     select
-        * exclude (text),
-        coalesce(
-            try(from_json(text, getvariable('structure'))),
-            try(from_json(mended_json(text), getvariable('structure')))
-        ) as entry
+        *,
+        try(from_json(text, getvariable('structure'))) as strict_entry
     from wanted
+),
+
+mended as (
+    select
+        * exclude (text, strict_entry),
+        case
+            when strict_entry is not null then strict_entry
+            else try(from_json(mended_json(text), getvariable('structure')))
+        end as entry
+    from parsed
 ),
 
 -- A progress line repeats a subagent's message, and is sometimes its only copy.
@@ -44,46 +52,79 @@ messages as (
             when entry.type = 'progress' then coalesce(entry.data.agentid, 'sidechain')
             when entry.issidechain = 'true' then coalesce(entry.agentid, 'sidechain')
         end as agent
-    from parsed
+    from mended
+),
+
+-- Other lines get no pass, and so no row. A `where` would be moved ahead of the parsing, and parse again.
+listed as (
+    select
+        *,
+        case
+            when
+                entry is null or entry.event_time is not null or is_marker
+                or (message.usage is not null and message.model is distinct from '<synthetic>')
+                then anthropic_passes(message.usage)
+        end as line_passes
+    from messages
+),
+
+-- Only the fields that are used, because unnesting copies each of them.
+described as (
+    select
+        file_id,
+        line,
+        is_provisional,
+        is_provisional and entry is null and problem is null as is_unfinished,
+        coalesce(problem, case
+            when entry is null then 'is not valid JSON'
+            when entry.event_time is not null then 'is a cost event inside a transcript; move it to a file of its own'
+        end) as line_problem,
+        coalesce(case when is_repeat then entry.data.message.timestamp end, entry.timestamp) as event_time,
+        case when is_marker then entry.uuid else message.id end as request_id,
+        coalesce(is_marker, false) as is_marker,
+        agent,
+        entry.sessionid as conversation_ref,
+        message.model as message_model,
+        message.stop_reason is null as is_streaming,
+        anthropic_tier(message.usage) as service_tier,
+        anthropic_region(message.usage) as region,
+        entry.compactmetadata.pretokens as tokens_before,
+        entry.compactmetadata.posttokens as tokens_after,
+        entry.compactmetadata.trigger = 'auto' as is_automatic,
+        line_passes
+    from listed
 ),
 
 passes as (
     select
-        *,
-        unnest(anthropic_passes(message.usage), max_depth := 2)  -- noqa: AL03
-    from messages
-    where
-        entry is null or entry.event_time is not null or is_marker
-        or (message.usage is not null and message.model is distinct from '<synthetic>')
+        * exclude (line_passes),
+        unnest(line_passes, max_depth := 2)  -- noqa: AL03
+    from described
 )
 
 select
     file_id,
     line,
     is_provisional,
-    is_provisional and entry is null and problem is null as is_unfinished,
-    coalesce(problem, case
-        when entry is null then 'is not valid JSON'
-        when entry.event_time is not null then 'is a cost event inside a transcript; move it to a file of its own'
-        else usage_problem
-    end) as problem,
+    is_unfinished,
+    coalesce(line_problem, usage_problem) as problem,
     usage_problem_field as problem_field,
-    coalesce(case when is_repeat then entry.data.message.timestamp end, entry.timestamp) as event_time,
-    case when is_marker then entry.uuid else message.id end as request_id,
+    event_time,
+    request_id,
     true as is_provider_id,
     pass_number,
     pass_count,
-    coalesce(is_marker, false) as is_marker,
+    is_marker,
     case when pass_type = 'compaction' or agent like 'acompact%' then 'compaction' end as call_kind,
-    entry.sessionid as conversation_ref,
+    conversation_ref,
     case
         -- The summarising call has a file of its own, which does not say whose context it compacted.
-        when agent like 'acompact%' and not coalesce(is_marker, false) then null
+        when agent like 'acompact%' and not is_marker then null
         else coalesce('agent-' || agent, 'main') || if(pass_type = 'advisor_message', ':advisor', '')
     end as stream,
-    coalesce(pass_model, message.model) as model,
-    anthropic_tier(message.usage) as service_tier,
-    anthropic_region(message.usage) as region,
+    coalesce(pass_model, message_model) as model,
+    service_tier,
+    region,
     input_tokens_actual,
     cached_tokens_actual,
     cache_write_tokens_actual,
@@ -91,14 +132,13 @@ select
     output_tokens_actual,
     reasoning_tokens_actual,
     web_searches_actual,
-    entry.compactmetadata.pretokens as input_tokens_estimated,
-    case when entry.compactmetadata.trigger = 'auto' then entry.compactmetadata.pretokens end
-        as compaction_threshold_tokens,
-    entry.compactmetadata.posttokens as post_compaction_tokens_estimated,
+    tokens_before as input_tokens_estimated,
+    case when is_automatic then tokens_before end as compaction_threshold_tokens,
+    tokens_after as post_compaction_tokens_estimated,
     -- A line with no stop reason was written while the response was still streaming.
     nullif(concat_ws(
         ',',
-        case when message.stop_reason is null and output_tokens_actual is not null then 'final_output' end,
+        case when is_streaming and output_tokens_actual is not null then 'final_output' end,
         case when cache_write_tokens_actual <> '0' and cache_write_long_tokens_actual is null then 'cache_lifetime' end
     ), '') as notes
 from passes
