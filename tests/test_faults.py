@@ -49,7 +49,7 @@ def ledger(call, tmp_path_factory):
         "tiny": {"model": "tiny", "input": 9, "output": 2},
         "global": {"model": f"global.{BEDROCK}", "input": 1_000_000},
         "regional": {"model": f"us.{BEDROCK}", "input": 1_000_000},
-        "unknown": {"model": "m1-turbo", "input": 700, "output": 7},
+        "unlisted": {"model": "m1-turbo", "input": 700, "output": 7},
     }
     thinking = {"output_tokens_details": {"thinking_tokens": 24_882}}
     records = [call(case, f"msg_{case}", **fields) for case, fields in priced.items()]
@@ -127,7 +127,7 @@ def test_reasoning_is_not_added_to_output(ledger):
 
 
 def test_an_unknown_model_neither_costs_nothing_nor_borrows_a_rate(ledger):
-    assert of(ledger, "unknown", "cost, unpriced_tokens, rate_source") == [(None, 707, "unpriced")]
+    assert of(ledger, "unlisted", "cost, unpriced_tokens, rate_source") == [(None, 707, "unpriced")]
     assert ledger.rows("select model, tokens from missing_rates where rate_source = 'unpriced'") == [("m1-turbo", 707)]
 
 

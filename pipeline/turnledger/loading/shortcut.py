@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from turnledger.ledger import Connection, set_variable
 from turnledger.loading import json_records
-from turnledger.loading.batches import Feed
+from turnledger.loading.batches import Feed, Numbers
 from turnledger.loading.feeding import FOR_COMPANION, add_fields, define_records, scan
 from turnledger.loading.formats.base import text
 from turnledger.loading.formats.events import EVENT_FIELDS, FACTS
@@ -42,7 +42,7 @@ def plain_fields(connection: Connection, recognised: Recognised) -> list[str]:
 
 def store_plain_lines(
     connection: Connection, entry: FileEntry, fields: list[str], batches: Iterable[pa.RecordBatch]
-) -> tuple[int, np.ndarray | None]:
+) -> tuple[int, Numbers | None]:
     """Returns how many lines were stored and, unless that was all of them, which."""
     offered = 0
 
@@ -73,6 +73,5 @@ def store_plain_lines(
     connection.unregister("json_records")
     if stored == offered:
         return stored, None
-    return stored, connection.execute(
-        "select line from facts where fact_id > ? order by line", [last_fact_id]
-    ).fetchnumpy()["line"]
+    lines = connection.execute("select line from facts where fact_id > ? order by line", [last_fact_id]).fetchnumpy()
+    return stored, np.asarray(lines["line"])

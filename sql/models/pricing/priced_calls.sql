@@ -1,6 +1,6 @@
 -- Every call with its cost and all its fields.
 -- store: view
--- noqa: disable=AM04
+-- noqa: disable=AM09
 
 select * from stored_calls
 union all by name
