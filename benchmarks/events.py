@@ -32,10 +32,9 @@ def _run(bench: Bench, count: int) -> None:
     floor = bench.measure("Floor: DuckDB reads and stores the file", python(FLOOR), without=["floor.duckdb"])
 
     bench.measure("`load` alone", cli("load", "events.jsonl"), without=ARTEFACTS)
-    # No command reconciles and does nothing else; `alerts` comes nearest.
     for way, commands in {
-        "command line": [cli("load", "events.jsonl"), cli("alerts")],
-        "Python": [api("project.load('events.jsonl'); project.reconcile()")],
+        "command line": [cli("load", "events.jsonl", "--reconcile")],
+        "Python": [api("project.load('events.jsonl', reconcile=True)")],
     }.items():
         ours = bench.measure(f"Load and reconcile, {way}", *commands, without=ARTEFACTS)
         bench.notes.append(f"- Load and reconcile, {way}: **{ours.seconds / floor.seconds:.1f} times** the floor.")

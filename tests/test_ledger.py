@@ -50,8 +50,10 @@ def test_derived_tables_of_another_version_are_replaced(books):
 
 
 def test_the_views_work_in_a_plain_duckdb_client(books):
-    books.load([event(input=1000, compaction_triggered=True)], rates="model,input,output\nm1,3,15\n")
-    books.project.reconcile()
+    books.write("rates.csv", "model,input,output\nm1,3,15\n")
+    assert books.cli(
+        "load", books.write("a.jsonl", [event(input=1000, compaction_triggered=True)]), "--reconcile"
+    ).stdout
     listing = "select view_name from duckdb_views() where not internal"
     with duckdb.connect(books.project.ledger_path, read_only=True) as client:
         views = [name for (name,) in client.execute(listing).fetchall()]

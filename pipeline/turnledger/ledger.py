@@ -101,6 +101,10 @@ def _connect(path: Path, settings: Settings, progress: Progress, *, write: bool)
         "autoinstall_known_extensions": False,
         "python_enable_replacements": False,
         "preserve_insertion_order": False,
+        # Fresh memory costs a page fault every 4 KB: write row groups as they fill, and keep what a step frees.
+        "write_buffer_row_group_count": 1,
+        "allocator_flush_threshold": f"{settings.memory_limit_mb}MB",
+        "allocator_bulk_deallocation_flush_threshold": f"{settings.memory_limit_mb}MB",
         "memory_limit": f"{settings.memory_limit_mb}MB",
         "storage_compatibility_version": STORAGE_VERSION,
     }

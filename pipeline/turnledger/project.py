@@ -89,11 +89,12 @@ class Project:
             self._note_reported(loaded)
         return result
 
-    def load(self, *paths: Paths, refresh_list_prices: bool = False) -> LoadResult:
+    def load(self, *paths: Paths, reconcile: bool = False, refresh_list_prices: bool = False) -> LoadResult:
         """Reads, merges, prices and stores. Naming a path that was unloaded brings it back."""
         names = self._source_names(paths)
         with self._turn():
-            loaded = self._load(names, Stage.PRICED, restore=True, refresh_list_prices=refresh_list_prices)
+            stage = Stage.RECONCILED if reconcile else Stage.PRICED
+            loaded = self._load(names, stage, restore=True, refresh_list_prices=refresh_list_prices)
             self._note_reported(loaded)
         return loaded
 

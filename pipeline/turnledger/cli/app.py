@@ -1,5 +1,6 @@
 """What all commands share: the group, common options, and exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -90,6 +91,8 @@ def show_rows(rows: Any, style: str, as_table: Callable[[Any], str] = output.tab
 def main() -> None:
     # The product does no linear algebra, and starting BLAS threads slows every import of numpy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports create many objects and free none; at the default threshold, collecting slows every start.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

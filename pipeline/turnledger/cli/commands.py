@@ -67,14 +67,15 @@ def run(paths: tuple[str, ...], as_of: str | None, refresh_list_prices: bool, se
 
 @command
 @click.argument("paths", nargs=-1)
+@click.option("--reconcile", is_flag=True, help="Also build and audit every view, as `run` does before it renders.")
 @refresh_option
 @format_option
-def load(paths: tuple[str, ...], refresh_list_prices: bool, style: str) -> None:
+def load(paths: tuple[str, ...], reconcile: bool, refresh_list_prices: bool, style: str) -> None:
     """Read, merge, price and store, without rendering.
 
     Naming a path that was unloaded brings it back.
     """
-    result = current_project().load(paths, refresh_list_prices=refresh_list_prices)
+    result = current_project().load(paths, reconcile=reconcile, refresh_list_prices=refresh_list_prices)
     finish(result, summaries.load(result), style, result)
 
 

@@ -1,4 +1,4 @@
--- The sent turn calls of compacted streams, with the rates and limits that break-even needs.
+-- The sent turn calls that follow or directly precede a compaction, with the rates and limits that break-even needs.
 -- store: scratch
 
 -- Claude Code compacts by itself when its window is nearly full. Doing so under 200,000 tokens shows that it was
@@ -10,6 +10,25 @@ with client_windows as (
         200000 as window_tokens
     from compaction_markers
     where compaction_threshold_tokens between 100000 and 200000
+),
+
+last_before as (
+    select distinct
+        stream_id,
+        position_before
+    from compaction_timeline
+    where call_id is null
+),
+
+-- On a call's own row, position_before is its own position.
+nearby as (
+    select
+        compaction_timeline.call_id,
+        compaction_timeline.stream_id,
+        compaction_timeline.compaction_turn
+    from compaction_timeline
+    left join last_before using (stream_id, position_before)
+    where compaction_timeline.compaction_turn is not null or last_before.stream_id is not null
 )
 
 select
@@ -36,7 +55,7 @@ select
         when priced_calls.cache_write_tokens > priced_calls.uncached_tokens then 'cache_write'
         else 'input'
     end as carry_class,
-    compaction_timeline.compaction_turn,
+    nearby.compaction_turn,
     cache_lifetime_us(priced_calls.provider, turn_sequence.has_long_cache) as lifetime_us,
     coalesce(
         call_policies.context_window_tokens, least(client_windows.window_tokens, rate_cards.context_window_tokens)
@@ -50,10 +69,10 @@ select
     ) as carry_rate
 from priced_calls
 inner join turn_sequence on priced_calls.call_id = turn_sequence.call_id
-inner join compaction_timeline on priced_calls.call_id = compaction_timeline.call_id
+inner join nearby on priced_calls.call_id = nearby.call_id
 left join client_windows
-    on compaction_timeline.stream_id = client_windows.stream_id
-    and compaction_timeline.compaction_turn = client_windows.turn_number
+    on nearby.stream_id = client_windows.stream_id
+    and nearby.compaction_turn = client_windows.turn_number
 inner join rate_cards on priced_calls.card_id = rate_cards.card_id
 inner join call_policies
     on priced_calls.workload = call_policies.workload
