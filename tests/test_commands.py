@@ -51,6 +51,10 @@ def test_json_is_alone_on_standard_output_with_exact_decimals(ready):
     assert (loaded["unchanged_files"], loaded["cost"]) == (1, "0.05124425")
 
 
+def test_columns_of_one_name_are_all_in_the_json(ready):
+    assert json.loads(ready[0].cli("query", "select 1 a, 2 a", "--format", "json").stdout) == [{"a": 1, "a_1": 2}]
+
+
 def test_a_name_stays_text_in_a_spreadsheet(ready):
     rows = csv.DictReader(ready[0].cli("spend", "--by", "workload", "--format", "csv").stdout.splitlines())
     assert next(rows)["workload"] == "'=1+1"
@@ -87,6 +91,8 @@ def test_the_project_is_named_before_or_after_the_command_or_by_the_environment(
     [
         (["spend", "--by", "modle"], 2, "Did you mean model?"),
         (["spend", "--since", "last week"], 2, "not a date"),
+        (["spend", "--since", "2026-09-01", "--until", "2026-08-01"], 2, "Swap them"),
+        (["spend", "--workload", "trail"], 1, "Did you mean trial?"),
         (["review", "August"], 2, "not a month"),
         (["alerts", "--as-of", "soon"], 2, "not a time"),
         (["frobnicate"], 2, "No such command"),

@@ -214,3 +214,10 @@ def test_an_unpriced_call_has_tokens_but_no_costs(select):
 @given(cached(9, 1000, 10, read=400, write=400, estimate=1000, fixed=200, new=300, model="no-write-rate"))
 def test_a_partly_priced_call_says_how_much_is_unpriced(select):
     assert select(f"{COSTS}, unpriced_tokens") == [money("0.0001", "0.0001", "0", "0.001", "0.00025", 400)]
+
+
+def test_growing_calls_under_one_turn_number_are_steps_not_retries(books):
+    sizes = {1: 1000, 2: 1500, 3: 1500, 4: 2000}
+    books.load([call(1, size, 100, minute=minute, fixed=400) for minute, size in sizes.items()])
+    # The third call only repeats the second. History is the step before and its reply, less the fixed 400.
+    assert books.rows("select history_tokens from history_allocations order by 1") == [(0,), (700,), (700,), (1200,)]

@@ -6,11 +6,13 @@ import os
 import re
 import shutil
 
+import duckdb
 import pytest
 from filelock import FileLock
 
 from books import event
 from report_pages import Page
+from turnledger import AuditError
 from turnledger.errors import TurnledgerError
 from turnledger.files import LOCK_FILE, TEMP_SUFFIX, write_atomically, writing_folder
 from turnledger.reporting import rendering
@@ -182,3 +184,13 @@ def test_a_failed_write_leaves_the_old_file_and_says_why(tmp_path, monkeypatch):
 def test_a_second_writer_is_told_of_the_first(tmp_path):
     with FileLock(tmp_path / LOCK_FILE), pytest.raises(TurnledgerError, match="Another run"):
         writing_folder(tmp_path, 0).__enter__()
+
+
+def test_parts_that_miss_the_total_publish_nothing(books):
+    books.load([event(input=1000, output=10)], rates="model,input,output\nm1,3,15\n")
+    books.project.reconcile()
+    with duckdb.connect(books.project.ledger_path) as connection:
+        connection.execute("update daily_spend set cost = cost + 0.01")
+    with pytest.raises(AuditError, match=r"miss its total by 0\.01"):
+        books.project.publish()
+    assert not list(books.path.glob("out/*.html"))

@@ -223,7 +223,10 @@ class Project:
         """Calls, tokens and cost by any dimensions. `since` and `until` are both included."""
         sql = queries.spend_sql(by)
         days = {"since": queries.parse_day(since, "since"), "until": queries.parse_day(until, "until")}
+        if days["since"] and days["until"] and days["since"] > days["until"]:
+            raise UsageError("since is later than until, which leaves no day. Swap them.")
         with self._reading(Stage.PRICED) as (connection, _):
+            queries.require_known(connection, workload=workload, model=model)
             return queries.fetch(connection, sql, days | {"workload": workload, "model": model}, output)
 
     def query(self, sql: str, *, as_of: Moment = None, output: Output = "pandas") -> Any:

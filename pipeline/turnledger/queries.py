@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import date, datetime, time
+from difflib import get_close_matches
 from typing import Any, Literal
 
 import duckdb
@@ -37,7 +38,10 @@ def fetch(connection: Connection, sql: str, parameters: object, output: Output) 
         raise UsageError(f"output={output!r} is not known. {did_you_mean(output, ['pandas', 'arrow', 'rows'])}")
     if output == "rows":
         cursor = connection.execute(sql, parameters)
-        return Rows([column[0] for column in cursor.description], cursor.fetchall())
+        names = [column[0] for column in cursor.description]
+        # A repeated name would lose a column as a JSON key.
+        unique = [f"{name}_{names[:at].count(name)}" if name in names[:at] else name for at, name in enumerate(names)]
+        return Rows(unique, cursor.fetchall())
     table: Any = connection.sql(sql, params=parameters).to_arrow_table()
     if output == "arrow":
         return table
@@ -101,6 +105,17 @@ def spend_sql(by: str | Sequence[str]) -> str:
         )
         {"group by all order by all" if names else ""}
     """
+
+
+def require_known(connection: Connection, **filters: str | None) -> None:
+    """A misspelt filter would read as no spend."""
+    for column, name in filters.items():
+        if name is not None:
+            known = [value for (value,) in connection.execute(f"select distinct {column} from daily_spend").fetchall()]
+            if name not in known:
+                near = get_close_matches(name, known, n=1)
+                advice = f"Did you mean {near[0]}?" if near else f"List them with: turnledger spend --by {column}"
+                raise TurnledgerError(f"The ledger has no {column} {name!r}. {advice}")
 
 
 def run_user_query(connection: Connection, sql: str, output: Output) -> Any:

@@ -10,15 +10,20 @@ with repeated_turns as (
     having count(*) > 1
 ),
 
+-- A later call of the same turn is a retry if it says so or sends no more. Otherwise it is an agent's next step.
 superseded as (
     select sent_turns.call_id
     from sent_turns
     inner join repeated_turns
         on sent_turns.stream_id = repeated_turns.stream_id and sent_turns.turn_order = repeated_turns.turn_order
-    qualify row_number() over (
+    window
+        attempt_order as (
             partition by sent_turns.stream_id, sent_turns.turn_order
-            order by sent_turns.retry_count desc, sent_turns.event_time desc, sent_turns.call_id desc
-        ) > 1
+            order by sent_turns.retry_count, sent_turns.event_time, sent_turns.call_id
+        )
+    qualify
+        lead(sent_turns.retry_count) over attempt_order > sent_turns.retry_count
+        or lead(sent_turns.input_tokens) over attempt_order <= sent_turns.input_tokens
 ),
 
 attempts as (
