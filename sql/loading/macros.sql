@@ -62,7 +62,7 @@ end;
 create or replace temp macro to_label(text) as
 case
     when text is null then null
-    when not is_no_value(text) and regexp_full_match(text, '\w[\w.-]{0,199}') then text
+    when not is_no_value(text) and regexp_full_match(text, '\w[\w.:-]{0,199}|\w\w[\w./-]{0,198}') then text
     else list_transform([filled(text)], lambda cell: case
         when cell = '-' then null
         when

@@ -10,16 +10,24 @@ with decoded as (
 parsed as (
     select
         *,
-        coalesce(
-            try(from_json(text, getvariable('structure'))),
-            try(from_json(mended_json(text), getvariable('structure')))
-        ) as entry
+        try(from_json(text, getvariable('structure'))) as strict_entry
     from decoded
     where case
             when problem is not null then true
             when regexp_matches(text, getvariable('idle_start')) then not suffix(text, '}' || chr(10))
             else not is_blank_line(text)
         end
+),
+
+-- A `coalesce` would copy every entry.
+mended as (
+    select
+        *,
+        case
+            when strict_entry is not null then strict_entry
+            else try(from_json(mended_json(text), getvariable('structure')))
+        end as entry
+    from parsed
 )
 
 select
@@ -31,4 +39,4 @@ select
     coalesce(problem, case when entry is null then 'is not valid JSON; write one complete object per record' end)
         as problem,
     entry
-from parsed
+from mended

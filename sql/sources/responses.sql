@@ -20,8 +20,10 @@ enveloped as (
     select
         *,
         case
-            when regexp_matches(text, '"(response|event_time|workload|conversation_ref|\w+_actual|\w+_estimated)"\s*:')
-                then try(from_json(text, getvariable('structure_envelope')))
+            -- A name's length is bounded so that the search skips through a long value, such as an image in base 64.
+            when regexp_matches(
+                text, '"(response|event_time|workload|conversation_ref|\w{1,40}_(actual|estimated))"\s*:'
+            ) then try(from_json(text, getvariable('structure_envelope')))
         end as envelope
     from mended
 ),
@@ -39,9 +41,9 @@ wrapped as (
     select
         *,
         case
-            when regexp_matches(content, '"(custom_id|status_code|response|message_start)"')
-                or regexp_matches(content, '"metadata"\s*:\s*\{\s*"(usage|metrics)"')
-                then try(from_json(content, getvariable('structure_wrapper')))
+            when regexp_matches(
+                content, '"(custom_id|status_code|response|message_start|metadata"\s*:\s*\{\s*"(usage|metrics))"'
+            ) then try(from_json(content, getvariable('structure_wrapper')))
         end as wrapper
     from opened
 ),

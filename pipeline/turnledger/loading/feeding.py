@@ -85,6 +85,8 @@ def _as_entries(rows: str, cells: dict[str, str]) -> str:
 
 def scan(connection: Connection, feed: Feed, sql: str) -> int:
     """Runs a statement that reads the feed. Returns how many rows it wrote."""
+    # DuckDB would move each `where` ahead of the parsing that it tests, and so parse a record again for each mention.
+    connection.execute("set disabled_optimizers = 'filter_pushdown'")
     try:
         [(written,)] = connection.execute(sql).fetchall()
     except (duckdb.DataError, duckdb.InvalidInputException) as error:
@@ -93,6 +95,7 @@ def scan(connection: Connection, feed: Feed, sql: str) -> int:
             f"A record could not be read ({type(error).__name__}). Nothing was changed. This is a fault in "
             "turnledger: load the files one at a time to find it, and report it."
         ) from None
+    connection.execute("reset disabled_optimizers")
     if feed.error:
         raise feed.error
     return int(written)
@@ -105,16 +108,21 @@ def _gather(connection: Connection, feed: Feed, sql: str) -> None:
     connection.execute(read_sql("loading/store_span_links"))
 
 
-def define_records(connection: Connection, reader: str, destination: Destination) -> None:
-    """The view `records`: what the reader gives, and nulls for what it does not."""
+def _records_sql(connection: Connection, reader: str, destination: Destination) -> str:
+    """What the reader gives, and nulls for what it does not."""
     given, wanted = connection.sql(reader).columns, READER_COLUMNS | destination.record_columns
     blanks = "".join(f", null::{kind} as {name}" for name, kind in wanted.items() if name not in given)
-    connection.execute(f"create or replace temp view records as select *{blanks} from (\n{reader})")
+    return f"select *{blanks} from (\n{reader})"
+
+
+def define_records(connection: Connection, reader: str, destination: Destination) -> None:
+    connection.execute(f"create or replace temp view records as {_records_sql(connection, reader, destination)}")
 
 
 def _drain(connection: Connection, feed: Feed, reader: str, destination: Destination, result: LoadResult) -> set[int]:
-    define_records(connection, reader, destination)
-    check = read_sql(f"loading/{destination.check}")
+    # Not a view, which would be bound once more.
+    records = _records_sql(connection, reader, destination)
+    check = f"with records as ({records}) select * from (\n{read_sql(f'loading/{destination.check}')})"
     mixed_files: set[int] = set()
     while True:
         scan(connection, feed, f"create or replace temp table checked_records as\n{check}")
@@ -128,7 +136,7 @@ def _drain(connection: Connection, feed: Feed, reader: str, destination: Destina
             result.first_rejects = fetch_dicts(connection, read_sql("queries/first_rejects"))
         if feed.is_exhausted:
             break
-    connection.execute("drop table checked_records; drop view records")
+    connection.execute("drop table checked_records")
     return mixed_files
 
 
