@@ -90,3 +90,11 @@ def test_only_a_whole_month_closes_and_if_asked_only_one_that_ties(books):
         books.project.load(books.write("invoice.csv", f"month,provider,amount\n2026-07,OpenAI,{amount}\n"))
         outcomes.append(books.project.close("2026-07", if_tied=True).outcome)
     assert outcomes == ["left_open", "closed", "already_closed"]
+
+
+def test_pruning_calls_that_have_no_conversation_changes_no_closed_figure(july):
+    signed = page(july, "2026-07")
+    july.write("turnledger.toml", "[retention]\ndays = 1\n")
+    assert july.project.prune().calls == 2
+    assert page(july, "2026-07") == signed.replace("conv_secret", "erased")
+    assert july.rows(RESTATED) == []

@@ -141,6 +141,8 @@ select
     file_id, line, is_provisional, is_unfinished, day_first, problem, page_number, has_more, report, starts, ends,
     token_class, amount, list_amount, currency,
     'openai' as provider,
+    if(stated(project_id) is null, 'organization', 'project') as account_kind,
+    coalesce(stated(project_id), organization_id) as account,
     case
         when coalesce(entry.name, stated(amount), stated(line_item)) is null then 'nothing'
         when token_class is not null or stated(line_item) is null or token_type = 'total' then 'tokens'

@@ -27,6 +27,8 @@ typed as (
         to_utc(stated(starts), day_first) as starts_at,
         if(stated(ends) is null, starts_at + interval 1 day, to_utc(stated(ends), day_first)) as ends_at,
         lower(coalesce(to_label(provider), source_provider)) as provider,
+        account_kind || ':' || case when stated(account) is not null then keyed_hash(lower(trim(account))) end
+            as account_key,
         charge,
         to_label(model) as model,
         tier_name(to_label(service_tier)) as service_tier,
@@ -99,6 +101,7 @@ select
     starts_at,
     greatest(ends_at, starts_at + interval 1 second) as ends_at,
     provider,
+    account_key,
     charge,
     model,
     service_tier,

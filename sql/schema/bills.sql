@@ -1,5 +1,5 @@
 -- Every file's own copy of every line of a bill, one class a row. The models choose among exports that overlap.
--- Projects, workspaces, keys, users and accounts are not read, so rows that differ only in those look alike.
+-- Keys and users are not read, so rows that differ only in those look alike.
 create table bill_rows (
     file_id integer not null,
     file_version integer not null,
@@ -11,6 +11,7 @@ create table bill_rows (
     starts_at timestamp not null,  -- UTC.
     ends_at timestamp not null,  -- Exclusive.
     provider varchar not null,
+    account_key varchar,  -- The kind of account, project or workspace, a colon, and a keyed hash of its id.
     charge varchar not null,  -- tokens, tool, other, tax, credit, adjustment, or nothing: a quiet period.
     model varchar,  -- This and the next three are null where the export was not grouped by them.
     service_tier varchar,

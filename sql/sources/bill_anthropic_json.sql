@@ -32,5 +32,7 @@ select
     result.amount,
     result.list_amount,
     result.currency,
+    'workspace_id' as account_kind,
+    result.workspace_id as account,
     true as is_in_cents
 from entries

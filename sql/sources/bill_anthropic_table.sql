@@ -33,6 +33,8 @@ select
     names_special_rate(concat(context_window, speed)) as has_special_rate,
     entry.quantity,
     1 as unit_tokens,
+    'workspace_name' as account_kind,
+    workspace as account,
     cost_usd as amount,
     list_price_usd as list_amount,
     if(cost_usd is null, null, 'USD') as currency

@@ -36,6 +36,9 @@ select
     names_special_rate(line_item_usage_type) as has_special_rate,
     line_item_usage_amount as quantity,
     bedrock_unit(line_item_usage_type, pricing_unit) as unit_tokens,
+    'aws_account' as account_kind,
+    -- A spreadsheet drops an id's leading zeros, or shortens it to 1.23E+11, which names no account.
+    regexp_extract(line_item_usage_account_id, '^\s*0*(\d+)\s*$', 1) as account,
     coalesce(net_cost, line_item_unblended_cost) as amount,
     coalesce(stated(line_item_currency_code), 'USD') as currency
 from named

@@ -53,6 +53,11 @@ select
     names_special_rate(words) as has_special_rate,
     if(counts_consumed, consumed_quantity, pricing_quantity) as quantity,
     if(is_bedrock, bedrock_unit(meter, unit), tokens_in(unit)) as unit_tokens,
+    if(stated(sub_account_id) is null, 'billing_account', 'sub_account') as account_kind,
+    case
+        when not contains(concat(sub_account_id, billing_account_id), 'E+')
+            then ltrim(coalesce(stated(sub_account_id), billing_account_id), '0')
+    end as account,
     billed_cost as amount,
     list_cost as list_amount,
     billing_currency as currency

@@ -30,8 +30,8 @@ def erase_from_closings(connection: Connection, references: set[str], new_file_n
     for closing_id, stored, page in connection.execute("select closing_id, figures, page from closings").fetchall():
         figures = typed_json.loads(stored)
         for row in (row for rows in figures["rows"].values() for row in rows):
-            if row.get("conversation_ref") in references:
-                page = page.replace(f"<code>{escape(row['conversation_ref'])}</code>", f"<code>{ERASED}</code>")
+            if (reference := row.get("conversation_ref")) and reference in references:
+                page = page.replace(f"<code>{escape(reference)}</code>", f"<code>{ERASED}</code>")
                 row["conversation_ref"] = ERASED
             for column, value in row.items():
                 if column.endswith("file") and value in new_file_names:

@@ -58,13 +58,15 @@ def bill_answer(figures: Figures) -> tuple[str, list[str], bool]:
         difference_sentence(row, currency) for row in gaps[:NAMED] if abs(row["amount"]) * 20 > abs(gaps[0]["amount"])
     ]
     details.append(f"Logged calls account for {share(tie['logged_cost'], tie['charged_cost'])} of the bill.")
+    if conflicts := figures.rows.get("conflicting_exports"):
+        details.append(f"The bill may be understated: {conflicts[0]['file']} disagrees with another and is left out.")
     details += ["A dispute sheet is ready (turnledger export dispute)."] if figures.rows["disputes"] else []
     details += [
         f"{row['provider']}: {TIE_STATUSES[row['status']]}."
         for row in providers
         if row["status"] not in ("tied", "over_tolerance", "no_bill")
     ][:NAMED]
-    return answer, details + advice, bool(over)
+    return answer, details + advice, bool(over or conflicts)
 
 
 def waterfall(tie: Row) -> Spec:

@@ -1,8 +1,20 @@
 -- Billed less ledger by cause, at the bill's own grain, with the likely reason where the figures show one.
+-- noqa: disable=RF02
 
-with measured as (
+with usage_ends as (
+    select
+        provider,
+        max(day) as last_usage_day
+    from bill_periods
+    where has_usage and not is_by_invoice
+    group by provider
+),
+
+measured as (
     select
         *,
+        -- A usage report's last day may have been exported hours before its costs were.
+        counted_by = 'usage' and extra_tokens < 0 and day = last_usage_day as may_lack_tokens,
         is_one_sided or counted_by is not null as knows_usage,
         if(knows_usage, usage_cost - timing_cost, 0) as usage_left,
         difference - timing_cost - usage_left as rest,
@@ -14,6 +26,9 @@ with measured as (
                 then 'rounding'
             when is_unpriced or is_rate_unsure or counted_by is null or charged_cost is null then 'unexplained'
             when billed_tokens <= 0 or model_key is null and token_class is null then 'unexplained'
+            when rest > 0 and may_lack_tokens then 'unexplained'
+            when rest > 0 and has_premium and not coalesce(is_about(repriced_cost, list_cost, rounding), false)
+                then 'unexplained'
             else 'rate'
         end as rest_cause,
         case
@@ -21,13 +36,16 @@ with measured as (
             when is_unpriced then 'unpriced'
             when charged_cost is null then 'not_in_cost_report'
             when is_rate_unsure then 'mixed_rates'
+            when rest > 0 and may_lack_tokens then 'no_quantities'
             when rest > 0 and is_about(repriced_cost, list_cost, rounding) then 'billed_at_list'
             when rest > 0 and is_about(repriced_cost, ledger_cost + batch_cost, rounding) then 'batch_as_standard'
             when rest > 0 and is_about(repriced_cost, 1.1 * cast(ledger_cost as double), rounding)
                 then 'regional_uplift'
             when counted_by is null then 'no_quantities'
+            when rest > 0 and has_premium then 'mixed_rates'
         end as rest_reason
     from bill_matches
+    left join usage_ends using (provider)  -- noqa: ST07
     where difference <> 0 or usage_cost <> 0 or extra_tokens <> 0
 ),
 

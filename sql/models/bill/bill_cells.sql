@@ -130,7 +130,14 @@ select
     bool_or(keyed.side = 'ledger' and keyed.amount is null) as is_unpriced,
     coalesce(bool_or(keyed.rate_source = 'list'), false) as uses_list,
     case when min(keyed.per_million) = max(keyed.per_million) then min(keyed.per_million) end as per_million,
-    coalesce(bool_or(keyed.has_special_rate) or min(keyed.tier) <> max(keyed.tier), false) as has_several_rates
+    coalesce(bool_or(keyed.has_special_rate) or min(keyed.tier) <> max(keyed.tier), false) as has_several_rates,
+    -- The bill gives a ground for a higher price, of which the ledger knows nothing.
+    coalesce(
+        bool_or(keyed.has_special_rate) and min(keyed.per_million) = max(keyed.per_million)
+        or bool_or(keyed.side <> 'ledger' and keyed.tier = 'priority')
+        and not bool_or(keyed.side = 'ledger' and keyed.tier is not distinct from 'priority'),
+        false
+    ) as has_premium
 from keyed
 inner join grains
     on keyed.provider = grains.provider and keyed.day = grains.day

@@ -46,6 +46,7 @@ summed as (
         names.provider,
         cast(bill_rows.starts_at as date) as first_day,
         cast(bill_rows.ends_at - interval 1 microsecond as date) as last_day,
+        bill_rows.account_key,
         bill_rows.charge,
         names.model_key,
         bill_tier(bill_rows.service_tier) as tier,

@@ -36,6 +36,7 @@ grouped as (
         sum(rounding) as rounding,
         bool_or(is_unpriced) as is_unpriced,
         bool_or(uses_list) as uses_list,
+        bool_or(has_premium) as has_premium,
         -- Nobody knows which of several rates the odd tokens had.
         bool_or(extra_tokens <> 0 and (per_million is null or has_several_rates)) as is_rate_unsure
     from valued

@@ -40,6 +40,10 @@ select
                     and bill_exports.is_used and bill_exports.first_day <= last_day(months.month)
                     and bill_exports.last_day >= months.month
             )
+            or exists (
+                select 1 from bill_conflicts
+                where bill_conflicts.provider = months.provider and bill_conflicts.month = months.month
+            )
             then 'faulty_export'
         else 'tied'
     end as status

@@ -25,7 +25,7 @@ monthly_extras as (
         provider,
         slot,
         charge,
-        min(export_id) as export_id
+        list(distinct export_id) as export_ids
     from chosen
     where lane = 'extra' and is_long
     group by provider, slot, charge
@@ -41,7 +41,7 @@ counted as (
         case chosen.lane
             when 'usage' then chosen.has_usage
             when 'cost' then chosen.is_long = chosen.is_by_invoice
-            else coalesce(chosen.export_id = monthly_extras.export_id, true)
+            else coalesce(list_contains(monthly_extras.export_ids, chosen.export_id), true)
         end
 ),
 

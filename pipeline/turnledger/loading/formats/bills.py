@@ -9,7 +9,7 @@ BILL_ROWS = Destination(
     "bill_rows",
     "check_bill_rows",
     text("report", "starts", "ends", "provider", "charge", "model", "service_tier", "region", "token_class")
-    | text("quantity", "amount", "list_amount", "currency")
+    | text("quantity", "amount", "list_amount", "currency", "account_kind", "account")
     | dict.fromkeys(("has_more", "has_special_rate", "is_in_cents", "is_typed"), "boolean")
     | dict.fromkeys(("page_number", "unit_tokens"), "bigint")
     | {"less_quantities": "varchar[]"},
@@ -18,6 +18,7 @@ BILL_ROWS = Destination(
 OPENAI_FIELDS = (
     "model", "batch", "service_tier", "input_tokens", "input_cached_tokens", "input_cache_write_tokens",
     "input_cache_write_12h_tokens", "output_tokens", "line_item", "token_type", "quantity", "quantity_unit",
+    "project_id", "organization_id",
 )  # fmt: skip
 OPENAI_TIMES = ("start_time", "end_time", "start_time_iso", "end_time_iso")
 OPENAI_RESULTS = {"organization.usage.completions.result", "organization.costs.result", None}
@@ -25,25 +26,27 @@ OPENAI_RESULT = text(*OPENAI_FIELDS) | {"amount": text("value", "currency"), "li
 ANTHROPIC_RESULT = text(
     "model", "service_tier", "context_window", "inference_geo", "speed", "uncached_input_tokens",
     "cache_read_input_tokens", "output_tokens", "amount", "list_amount", "currency", "cost_type", "token_type",
+    "workspace_id",
 ) | {"cache_creation": text("ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")}  # fmt: skip
 CONSOLE_COLUMNS = (
     "usage_date_utc", "model", "model_version", "usage_type", "context_window", "inference_geo", "speed",
     "usage_input_tokens_no_cache", "usage_input_tokens_cache_write_5m", "usage_input_tokens_cache_write_1h",
     "usage_input_tokens_cache_read", "usage_output_tokens", "token_type", "cost_usd", "list_price_usd", "cost_type",
+    "workspace",
 )  # fmt: skip
 CUR_COLUMNS = (
     "line_item_usage_start_date", "line_item_usage_end_date", "line_item_line_item_type", "line_item_usage_type",
     "line_item_usage_amount", "pricing_unit", "line_item_unblended_cost", "line_item_net_unblended_cost",
-    "line_item_currency_code", "line_item_product_code", "product_name", "product",
+    "line_item_currency_code", "line_item_product_code", "product_name", "product", "line_item_usage_account_id",
 )  # fmt: skip
 FOCUS_COLUMNS = (
     "charge_period_start", "charge_period_end", "charge_category", "charge_description", "billed_cost", "list_cost",
     "billing_currency", "consumed_quantity", "consumed_unit", "pricing_quantity", "pricing_unit", "provider_name",
     "service_provider_name", "service_category", "service_name", "sku_id", "sku_meter", "tags", "x_usage_type",
-    "x_service_code", "x_model", "x_token_class", "x_service_tier",
+    "x_service_code", "x_model", "x_token_class", "x_service_tier", "billing_account_id", "sub_account_id",
 )  # fmt: skip
 INVOICE_AMOUNTS = ("amount", "amount_usd", "amount_eur", "amount_gbp")
-INVOICE_COLUMNS = ("day", "month", "provider", "model", "currency", *INVOICE_AMOUNTS)
+INVOICE_COLUMNS = ("day", "month", "provider", "model", "currency", "account", *INVOICE_AMOUNTS)
 INVOICE_SYNONYMS = {"date": "day", "period": "day", "dayormonth": "day", "vendor": "provider"}
 
 
