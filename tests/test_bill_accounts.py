@@ -73,17 +73,21 @@ def test_exports_that_disagree_are_named_and_the_month_does_not_tie(books):
 def right_prices(module_books):
     """A million tokens are logged on each of these days, at $2."""
     day = dict(enumerate(DAYS, 1))
-    module_books.load([call(day[number]) for number in (1, 3, 5, 7, 9)], rates=RATES)
+    module_books.load([call(day[number]) for number in (1, 3, 5, 6, 7, 9)], rates=RATES)
     counted = {"quantity": 10**6, "quantity_unit": "tokens"}
     costs = [
         openai_cost(day[1], "4.00", "gpt-4.1, input, long context", **counted),
         openai_cost(day[3], "3.50", "priority | gpt-4.1, input", **counted),
         openai_cost(day[5], "2.00", project_id="a"),
         openai_cost(day[5], "6.00", project_id="b"),
-        openai_cost(day[7], "2.50"),
+        openai_cost(day[6], "2.00", api_key_id="a"),
+        openai_cost(day[6], "4.00", api_key_id="b"),
+        openai_cost(day[7], "2.50", project_id="a"),
+        openai_cost(day[7], "1.00", "web search tool calls", project_id="b"),
         openai_cost(day[9], "1.60"),
     ]
-    used = [openai_usage(day[5], 10**6, project_id="a"), openai_usage(day[7], 10**6), openai_usage(day[9], 500_000)]
+    used = [openai_usage(day[5], 10**6, project_id="a"), openai_usage(day[6], 10**6, api_key_id="a")]
+    used += [openai_usage(day[7], 10**6, project_id="a"), openai_usage(day[9], 500_000)]
     module_books.write("bills/costs.csv", as_csv(costs))
     module_books.write("bills/usage.json", pages(used, bill_files.openai_times))
     module_books.project.load(module_books.path / "bills")
@@ -96,7 +100,8 @@ def right_prices(module_books):
         (1, {"unexplained": "2"}),  # Long context, for which rates.csv has no rate.
         (3, {"unexplained": "1.5"}),  # A tier that the logs do not state.
         (5, {"unexplained": "6"}),  # The usage report is of one project, and the costs of two.
-        (7, {"rate": "0.5"}),  # A true overcharge.
+        (6, {"unexplained": "4"}),  # The same, with keys.
+        (7, {"rate": "0.5", "non_token": "1"}),  # A true overcharge.
         (9, {"unbilled_usage": "-1", "unexplained": "0.6"}),  # Usage was exported earlier in the day than costs.
     ],
 )
@@ -139,3 +144,19 @@ def test_an_export_of_all_accounts_that_is_set_aside_hides_no_account(books):
     assert books.rows("select billed_cost from bill_days where day(day) = 1") == [(5,)]
     # On the 9th, only the export that is set aside has b's $3.
     assert books.value("select file from bill_conflicts join files using (file_id)").endswith("None.csv")
+
+
+def test_focus_rows_for_tokens_in_an_unknown_unit_are_still_compared(books):
+    flash = event(model="gemini-2.5-flash", input=10**6, output=0)
+    books.load([flash, flash | {"model": "gpt-4.1", "provider": "azure"}], rates=RATES + "gemini-2.5-flash,0.3,2.5\n")
+    rows = [
+        {"ChargePeriodStart": iso(DAYS[11]), "PricingQuantity": 1000}
+        | {"ProviderName": seller, "ChargeDescription": words, "PricingUnit": unit, "BilledCost": amount}
+        for seller, words, unit, amount in (
+            ("Google Cloud", "Gemini 2.5 Flash Text Input", "count", "0.30"),
+            ("Google Cloud", "Gemini 2.5 Flash Input Caching Storage", "hour", "0.70"),
+            ("Microsoft", "gpt 4.1 Inp Tokens", "1K", "2.00"),
+        )
+    ]
+    books.project.load(books.write("focus.csv", as_csv(rows)))
+    assert books.rows("select cause, amount from bill_differences") == [("non_token", Decimal("0.70"))]

@@ -92,9 +92,10 @@ def test_only_a_whole_month_closes_and_if_asked_only_one_that_ties(books):
     assert outcomes == ["left_open", "closed", "already_closed"]
 
 
-def test_pruning_calls_that_have_no_conversation_changes_no_closed_figure(july):
-    signed = page(july, "2026-07")
-    july.write("turnledger.toml", "[retention]\ndays = 1\n")
-    assert july.project.prune().calls == 2
-    assert page(july, "2026-07") == signed.replace("conv_secret", "erased")
-    assert july.rows(RESTATED) == []
+def test_pruning_by_age_works_when_every_call_left_has_a_conversation(books):
+    books.load([call("07-31"), call("08-31", conversation="kept", turn=1)], rates="model,input,output\nm1,2,8\n")
+    books.project.close("2026-07")
+    signed = page(books, "2026-07")
+    books.write("turnledger.toml", "[retention]\ndays = 1\n")
+    assert books.project.prune().calls == 1
+    assert page(books, "2026-07") == signed

@@ -143,6 +143,7 @@ select
     'openai' as provider,
     if(stated(project_id) is null, 'organization', 'project') as account_kind,
     coalesce(stated(project_id), organization_id) as account,
+    api_key_id as api_key,
     case
         when coalesce(entry.name, stated(amount), stated(line_item)) is null then 'nothing'
         when token_class is not null or stated(line_item) is null or token_type = 'total' then 'tokens'

@@ -29,6 +29,7 @@ typed as (
         lower(coalesce(to_label(provider), source_provider)) as provider,
         account_kind || ':' || case when stated(account) is not null then keyed_hash(lower(trim(account))) end
             as account_key,
+        case when stated(api_key) is not null then 'key:' || keyed_hash(trim(api_key)) end as key_hash,
         charge,
         to_label(model) as model,
         tier_name(to_label(service_tier)) as service_tier,
@@ -102,6 +103,7 @@ select
     greatest(ends_at, starts_at + interval 1 second) as ends_at,
     provider,
     account_key,
+    key_hash,
     charge,
     model,
     service_tier,

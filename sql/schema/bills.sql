@@ -1,5 +1,5 @@
 -- Every file's own copy of every line of a bill, one class a row. The models choose among exports that overlap.
--- Keys and users are not read, so rows that differ only in those look alike.
+-- Users are not read, so rows that differ only in those look alike.
 create table bill_rows (
     file_id integer not null,
     file_version integer not null,
@@ -12,6 +12,7 @@ create table bill_rows (
     ends_at timestamp not null,  -- Exclusive.
     provider varchar not null,
     account_key varchar,  -- The kind of account, project or workspace, a colon, and a keyed hash of its id.
+    key_hash varchar,  -- The same for an API key's id or name.
     charge varchar not null,  -- tokens, tool, other, tax, credit, adjustment, or nothing: a quiet period.
     model varchar,  -- This and the next three are null where the export was not grouped by them.
     service_tier varchar,

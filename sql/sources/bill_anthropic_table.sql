@@ -35,6 +35,7 @@ select
     1 as unit_tokens,
     'workspace_name' as account_kind,
     workspace as account,
+    api_key,
     cost_usd as amount,
     list_price_usd as list_amount,
     if(cost_usd is null, null, 'USD') as currency

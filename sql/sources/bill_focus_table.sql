@@ -30,11 +30,6 @@ select
     charge_period_start as starts,
     charge_period_end as ends,
     if(is_bedrock, 'aws', seller) as provider,
-    case
-        when row_kind <> 'usage' then coalesce(named_charge(row_kind), 'adjustment')
-        when token_class is not null or tokens_in(unit) is not null then 'tokens'
-        else coalesce(named_charge(words), if(unit is null, 'tokens', 'other'))
-    end as charge,
     coalesce(
         stated(x_model),
         case when is_bedrock then bedrock_model(meter, service_name) end,
@@ -48,6 +43,15 @@ select
     ) as found_model,
     -- An id such as gpt-4.1-input runs on into its class.
     regexp_replace(found_model, '(?i)-(batch|input|output|cache).*', '') as model,
+    case
+        when row_kind <> 'usage' then coalesce(named_charge(row_kind), 'adjustment')
+        when token_class is not null or tokens_in(unit) is not null then 'tokens'
+        when named_charge(words) is not null then named_charge(words)
+        -- A unit such as `count` or `1K` gives no quantity, but the row is still for tokens.
+        when unit is null or contains(lower(words), 'token') and not coalesce(is_bedrock, false) then 'tokens'
+        when model is not null and named_class(charge_description) is not null then 'tokens'
+        else 'other'
+    end as charge,
     coalesce(named_tier(words), if(is_bedrock or stated(x_service_tier) is not null, 'standard', null)) as service_tier,
     token_class,
     names_special_rate(words) as has_special_rate,

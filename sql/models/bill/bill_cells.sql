@@ -73,7 +73,9 @@ tiers as (
         bool_and(tokens is not null) filter (where side = 'cost') as has_tokens,
         coalesce(sum(tokens) filter (where side = 'ledger' and token_class <> 'fee'), 0) as logged_tokens,
         sum(tokens) filter (where side = 'cost') as cost_tokens,
-        sum(tokens) filter (where side = 'usage') as usage_tokens
+        sum(tokens) filter (where side = 'usage') as usage_tokens,
+        flatten(list(payers) filter (where side = 'cost')) as charged_payers,
+        flatten(list(payers) filter (where side = 'usage')) as counted_payers
     from keyed
     group by provider, day, group_model, tier
 ),
@@ -81,9 +83,16 @@ tiers as (
 sources as (
     select
         *,
+        flatten(list(counted_payers) over model) as counted,
+        list_transform(counted, lambda payer: split_part(payer, ':', 1)) as kinds,
+        -- Token counts of fewer accounts or keys than were charged would make a right price look wrong.
+        list_filter(
+            flatten(list(charged_payers) over model),
+            lambda payer: list_contains(kinds, split_part(payer, ':', 1)) and not list_contains(counted, payer)
+        ) as uncounted,
         case
             when bool_and(has_classes and has_tokens) over model then 'cost'
-            when sum(usage_tokens) over model is not null then 'usage'
+            when sum(usage_tokens) over model is not null and coalesce(len(uncounted), 0) = 0 then 'usage'
         end as counted_by,
         coalesce(if(counted_by = 'cost', cost_tokens, usage_tokens), 0) as billed_tokens
     from tiers

@@ -58,6 +58,7 @@ summed as (
         ) as is_own_currency,
         min(bill_rows.starts_at) as starts_at,
         max(bill_rows.ends_at) as ends_at,
+        list_distinct([min(bill_rows.account_key)] || list(distinct bill_rows.key_hash)) as payers,
         bool_or(bill_rows.has_special_rate) as has_special_rate,
         case
             when bool_and(bill_rows.tokens is not null or bill_rows.report = 'usage')

@@ -22,28 +22,11 @@ listed as (
 ),
 
 cut_days as (
-    select
+    select distinct
         provider,
         slot as utc_day
     from bill_offers
     where lane = 'usage' and is_chosen and lacks_next_page and until_at < slot + 1
-    union
-    -- Token counts of fewer accounts than were charged would make a right price look wrong.
-    select
-        provider,
-        slot as utc_day
-    from (
-        select
-            provider,
-            slot,
-            lane,
-            unnest(accounts) as account
-        from bill_offers
-        where is_chosen and not is_long
-    ) as named
-    group by provider, slot, split_part(account, ':', 1)
-    having
-        not list_has_all(list(account) filter (where lane = 'usage'), list(account) filter (where lane = 'cost'))
 ),
 
 days as (

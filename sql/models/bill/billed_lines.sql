@@ -75,6 +75,7 @@ select
     tier,
     token_class,
     has_special_rate,
+    payers,
     tokens,
     amount,
     rounding

@@ -9,7 +9,7 @@ BILL_ROWS = Destination(
     "bill_rows",
     "check_bill_rows",
     text("report", "starts", "ends", "provider", "charge", "model", "service_tier", "region", "token_class")
-    | text("quantity", "amount", "list_amount", "currency", "account_kind", "account")
+    | text("quantity", "amount", "list_amount", "currency", "account_kind", "account", "api_key")
     | dict.fromkeys(("has_more", "has_special_rate", "is_in_cents", "is_typed"), "boolean")
     | dict.fromkeys(("page_number", "unit_tokens"), "bigint")
     | {"less_quantities": "varchar[]"},
@@ -18,7 +18,7 @@ BILL_ROWS = Destination(
 OPENAI_FIELDS = (
     "model", "batch", "service_tier", "input_tokens", "input_cached_tokens", "input_cache_write_tokens",
     "input_cache_write_12h_tokens", "output_tokens", "line_item", "token_type", "quantity", "quantity_unit",
-    "project_id", "organization_id",
+    "project_id", "organization_id", "api_key_id",
 )  # fmt: skip
 OPENAI_TIMES = ("start_time", "end_time", "start_time_iso", "end_time_iso")
 OPENAI_RESULTS = {"organization.usage.completions.result", "organization.costs.result", None}
@@ -32,7 +32,7 @@ CONSOLE_COLUMNS = (
     "usage_date_utc", "model", "model_version", "usage_type", "context_window", "inference_geo", "speed",
     "usage_input_tokens_no_cache", "usage_input_tokens_cache_write_5m", "usage_input_tokens_cache_write_1h",
     "usage_input_tokens_cache_read", "usage_output_tokens", "token_type", "cost_usd", "list_price_usd", "cost_type",
-    "workspace",
+    "workspace", "api_key",
 )  # fmt: skip
 CUR_COLUMNS = (
     "line_item_usage_start_date", "line_item_usage_end_date", "line_item_line_item_type", "line_item_usage_type",
