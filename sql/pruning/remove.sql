@@ -13,7 +13,38 @@ from superseded_facts
 inner join facts on superseded_facts.fact_id = facts.fact_id
 where
     superseded_facts.counted_fact_id in (select leaving_facts.fact_id from leaving_facts)
+    or superseded_facts.counted_fact_id in (
+        select between_facts.fact_id from superseded_facts as between_facts
+        inner join leaving_facts on between_facts.counted_fact_id = leaving_facts.fact_id
+    )
     or facts.conversation_ref in (select leaving.conversation_ref from leaving);
+
+-- A Codex call with no id is known by its thread's counter, which a later fork of it or of its parent will copy.
+insert into pruned_prints
+with counters as (
+    select
+        span_key,
+        revision,
+        fact_id in (select fact_calls.fact_id from fact_calls) as is_counted
+    from fact_notes
+    where log_format = 'codex' and revision is not null and fact_id in (select leaving_facts.fact_id from leaving_facts)
+),
+
+threads as (
+    select
+        span_key,
+        revision
+    from counters
+    union
+    select
+        span_links.parent_key as span_key,
+        counters.revision
+    from counters
+    inner join span_links on counters.span_key = span_links.span_key
+    where counters.is_counted
+)
+
+select md5_number_lower(concat(getvariable('hash_key'), span_key, '/', revision)) as print from threads;
 
 create or replace temp table gone_traces as
 select trace_ref from fact_notes

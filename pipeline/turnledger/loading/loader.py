@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +12,7 @@ from turnledger.errors import TurnledgerError
 from turnledger.ledger import Connection, Progress, note_state_changed, read_info, set_variable
 from turnledger.loading.discovery import FoundFile, PathKeys
 from turnledger.loading.formats import FILE_TABLES, RECORD_TABLES
+from turnledger.loading.formats.mapped import require_mapped_counts
 from turnledger.loading.manifest import FileEntry, delete_for_files, file_ids, read_manifest, write_entries
 from turnledger.loading.rotation import find_rotations
 from turnledger.loading.streams import UnreadableError
@@ -32,6 +35,7 @@ class _Plan:
     resumed: list[FileEntry] = field(default_factory=list)  # Grown: only the provisional last line goes.
     replaced: list[FileEntry] = field(default_factory=list)  # Grown, but read from the start: this version goes.
     rewritten: list[FileEntry] = field(default_factory=list)  # All stay, beside the new version's.
+    reinterpreted: list[FileEntry] = field(default_factory=list)  # Rewritten, and read with other settings.
     restored: list[FileEntry] = field(default_factory=list)
     fresh: list[tuple[FileEntry, FoundFile]] = field(default_factory=list)  # New, or rewritten.
     vacated: set[str] = field(default_factory=set)  # The keys of paths that no longer hold what they held.
@@ -103,8 +107,8 @@ class Loader:
                 entry.problem = None
                 return
             # Imported here: a night with nothing new needs neither pyarrow nor numpy.
-            from turnledger.loading.json_records import JsonLines
-            from turnledger.loading.recognise import has_no_records, recognise
+            from turnledger.loading.json_records import JsonDocument, JsonLines
+            from turnledger.loading.recognise import SAMPLE_RECORDS, has_no_records, recognise, sample
 
             recognised = recognise(file, source)
             if recognised is None:
@@ -112,6 +116,8 @@ class Loader:
                 plan.vacated.add(entry.path_key)
                 (result.unknown_files if entry.problem else result.empty_files).append(entry.file)
                 return
+            if source.columns and isinstance(recognised.records, JsonLines | JsonDocument):
+                require_mapped_counts(source.columns, islice(sample(copy(recognised.records)), SAMPLE_RECORDS))
             earlier_checksum, checksum = file.checksums(entry.size_bytes)
         except (UnreadableError, OSError) as error:
             entry.problem = f"cannot be opened: {error.strerror}" if isinstance(error, OSError) else str(error)
@@ -131,6 +137,7 @@ class Loader:
                 plan.replaced.append(entry)
             else:
                 plan.rewritten += [entry] if entry.file_version else []
+                plan.reinterpreted += [entry] if entry.file_version and not same_options else []
                 plan.fresh.append((entry, found))
                 plan.vacated.add(entry.path_key)
                 entry.file_version += 1
@@ -172,6 +179,8 @@ class Loader:
         read_files(connection, plan.reads, self._settings, self._progress, result)
         result.dropped_fields = [name for name in self._column(dropped_sql) if name not in dropped_before]
 
+        if plan.reinterpreted:
+            self._run_on_files("forget_reinterpreted", "reinterpreted_files", plan.reinterpreted)
         from_start = plan.replaced + [entry for entry, _ in plan.fresh]
         if reread := [entry for entry in from_start if entry.unloaded_by or entry.file_version > 1]:
             self._run_on_files("forget_repeats", "reread_files", reread)

@@ -12,6 +12,8 @@ LABELS = ("service", "team", "project", "environment", "name", "model_group", "t
 # Names of fields that hold a person, a credential or content, once split into words.
 PRIVATE_NAME = re.compile(
     r"\b((end)?user(id|name)?|e?mail|address|ip|arn|identity|principal|(api)?key|password|secret|phone)\b"
+    r"|\b(authorization|cookies?|(access|auth|bearer) token)\b"
+    r"|\b(instructions|(input|output) value|tool call (arguments|result))\b"
     r"|\b(prompt|completion|messages?|content|input|output|response)$"
 )
 STORED_AS_TEXT = ("workload", "team", "conversation_ref", "stream", "task_ref", "request_id", "estimator",

@@ -9,6 +9,7 @@ select
     is_provider_id,
     workload,
     conversation_ref,
+    model,
     input_tokens,
     output_tokens,
     nullif(split_part(notes, '|', 1), '') as gaps,

@@ -20,7 +20,8 @@ select
                     request_id, chr(31), retry_count, chr(31), pass_number, chr(31),
                     case
                         when
-                            not is_provider_id
+                            -- A span's id and a gateway's are unique, whichever label a source takes.
+                            not is_provider_id and log_format not in ('otel', 'litellm')
                             then concat(coalesce(workload, default_workload), chr(31), conversation_ref)
                     end
                 )

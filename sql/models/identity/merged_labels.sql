@@ -7,10 +7,14 @@ select
     -- An estimate names the model that was asked for; the actual, the one that served.
     -- A provider's own log names the model better than a caller's, which may hold a deployment's name.
     coalesce(
-        max(model) filter (where log_format = 'bedrock-logs'),  -- It has the routing prefix, which sets the price.
+        -- These two have Bedrock's routing prefix, which sets the price.
+        max(model) filter (where log_format = 'bedrock-logs'),
+        max(model) filter (where has_actual and model like '%.anthropic.%'),
         max(model) filter (where pass_count > 0),
-        max(model) filter (where log_format <> 'events'),
-        max(model) filter (where has_actual),
+        max(model) filter (where has_actual and log_format in ('responses', 'claude-code')),
+        max(nullif(model, 'unknown-model')) filter (where has_actual and log_format not in ('events', 'mapped')),
+        max(nullif(model, 'unknown-model')) filter (where has_actual),
+        max(nullif(model, 'unknown-model')),
         max(model)
     ) as model,
     coalesce(max(provider) filter (where has_actual), max(provider)) as provider,

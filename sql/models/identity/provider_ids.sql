@@ -32,6 +32,19 @@ callers_names as (
     having min(request_id) = max(request_id)
 ),
 
+-- An estimate is often logged before its workload or conversation is known.
+estimates_names as (
+    select
+        caller_id,
+        min(workload) as workload,
+        min(conversation_ref) as conversation_ref,
+        min(request_id) as provider_id
+    from fact_notes
+    where caller_id is not null
+    group by caller_id
+    having min(request_id) = max(request_id)
+),
+
 renamed as (
     select
         facts.fact_id,
@@ -49,6 +62,16 @@ renamed as (
         and facts.workload is not distinct from callers_names.workload
         and facts.conversation_ref is not distinct from callers_names.conversation_ref
     where not facts.is_provider_id
+    union all
+    select
+        facts.fact_id,
+        estimates_names.provider_id
+    from facts
+    inner join estimates_names
+        on facts.request_id = estimates_names.caller_id
+        and coalesce(facts.workload = estimates_names.workload, true)
+        and coalesce(facts.conversation_ref = estimates_names.conversation_ref, true)
+    where not facts.is_provider_id and facts.input_tokens is null and facts.output_tokens is null
 )
 
 select

@@ -29,9 +29,26 @@ wrappings as (
         outer_spans.is_provider_id and inner_spans.is_provider_id and outer_spans.request_id <> inner_spans.request_id
             as is_other_response
     from lineage
-    inner join spans as inner_spans on lineage.span_key = inner_spans.span_key and inner_spans.log_format = 'otel'
+    inner join spans as inner_spans on lineage.span_key = inner_spans.span_key
     inner join spans as outer_spans on lineage.ancestor_key = outer_spans.span_key
-    where lineage.span_key <> lineage.ancestor_key
+    where
+        lineage.span_key <> lineage.ancestor_key
+        -- A Langfuse generation under another is a call of its own, unless two integrations logged the same one.
+        and (
+            inner_spans.log_format = 'otel'
+            or (
+                inner_spans.log_format = 'langfuse'
+                and inner_spans.input_tokens = outer_spans.input_tokens
+                and inner_spans.output_tokens is not distinct from outer_spans.output_tokens
+            )
+        )
+        -- An empty span accounts for nothing above it, nor does an embedding for a span that wrote an answer.
+        and coalesce(inner_spans.input_tokens, 0) + coalesce(inner_spans.output_tokens, 0) > 0
+        and not (
+            lower(inner_spans.model) like '%embed%'
+            and lower(outer_spans.model) not like '%embed%'
+            and coalesce(outer_spans.output_tokens, 0) > 0
+        )
 ),
 
 -- A span with a response of its own is a call, even if a tool ran other calls under it.
@@ -54,6 +71,21 @@ families as (
             where spans.log_format = 'codex'
         )
     group by lineage.span_key
+),
+
+-- A fork made after its parent was pruned copies calls that are in the totals already.
+pruned_copies as (
+    select distinct thread_prints.fact_id
+    from (
+        select
+            spans.fact_id,
+            md5_number_lower(concat(ledger_info.value, lineage.ancestor_key, '/', spans.revision)) as print
+        from spans
+        inner join lineage on spans.span_key = lineage.span_key
+        inner join ledger_info on ledger_info.name = 'hash_key'
+        where spans.log_format = 'codex' and spans.revision is not null and not spans.is_provider_id
+    ) as thread_prints
+    inner join pruned_prints on thread_prints.print = pruned_prints.print
 ),
 
 replaced as (
@@ -97,4 +129,14 @@ select
     fact_id,
     counted_fact_id
 from replaced
-where fact_id <> counted_fact_id and not is_provider_id
+where
+    fact_id <> counted_fact_id
+    and not is_provider_id
+    and fact_id not in (select pruned_copies.fact_id from pruned_copies)
+
+union all
+
+select
+    fact_id,
+    null as counted_fact_id
+from pruned_copies

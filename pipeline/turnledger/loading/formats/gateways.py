@@ -22,6 +22,7 @@ _OBSERVATION = text(
     "traceId", "startTime", "updatedAt", "sessionId", "projectId", "traceName", "providedModelName",
     "trace_id", "start_time", "updated_at", "session_id", "project_id", "trace_name", "provided_model_name",
     "usageDetails", "costDetails", "totalCost", "usage_details", "cost_details", "total_cost",
+    "parentObservationId", "parent_observation_id", "usage",
 )  # fmt: skip
 _LANGFUSE_RECORD = _OBSERVATION | text("trace", "observations", "data")
 

@@ -1,10 +1,12 @@
 """Any other table or JSON log, read through its source's [sources.columns]."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 from turnledger.loading.formats.base import Columns, Format, JsonReader, TableReader, squashed, text
 from turnledger.loading.formats.events import EVENT_FIELDS, FACTS
+from turnledger.loading.streams import UnreadableError
 
 MAPPABLE_FIELDS = (*EVENT_FIELDS, "claimed_cost")
 
@@ -35,6 +37,25 @@ def mapped_format(mapping: tuple[tuple[str, str], ...]) -> Format:
         rank=99,
         drops="every column that is not mapped",
     )
+
+
+def require_mapped_counts(columns: dict[str, str], records: Iterable[dict[str, Any]]) -> None:
+    """JSON has no header to show a mistyped name. One total without the other would be priced as the whole call."""
+    totals = {name: columns[name] for name in ("input_tokens_actual", "output_tokens_actual") if name in columns}
+    missing = dict(totals)
+    for record in records:
+        missing = {name: column for name, column in missing.items() if not _has_path(record, column.split("."))}
+        if not missing:
+            return
+    if len(missing) < len(totals):
+        [(name, column)] = missing.items()
+        raise UnreadableError(f"has no field {column}, which its source maps to {name}; correct [sources.columns]")
+
+
+def _has_path(value: Any, path: list[str]) -> bool:
+    if isinstance(value, list):
+        value = {str(place): item for place, item in enumerate(value)}
+    return not path or (isinstance(value, dict) and path[0] in value and _has_path(value[path[0]], path[1:]))
 
 
 FORMATS = [mapped_format(())]
