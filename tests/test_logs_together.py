@@ -134,3 +134,30 @@ def test_a_fork_made_after_a_prune_adds_only_its_own_calls(books, first, parent_
 def test_content_and_credentials_cannot_be_the_workload(books, name):
     with pytest.raises(TurnledgerError, match="never stored"):
         books.load([event(input=1)], settings=f'[[sources]]\npath = "logs"\nworkload_from = "metadata.{name}"\n')
+
+
+@pytest.mark.parametrize("is_loaded_between", [False, True])
+@pytest.mark.parametrize("next_name", ["usage.csv", "other.csv"])
+def test_a_mapping_changed_after_a_file_is_rotated_doubles_nothing(books, next_name, is_loaded_between):
+    header = "at,engine,old,new,in,out\n"
+    books.write("turnledger.toml", MAPPING.format(workload="old", input="in", output="out"))
+    path = books.write("tables/usage.csv", f"{header}{NOON},m1,a,b,100,1\n")
+    books.project.load()
+    path.rename(path.with_name("usage.1.csv"))
+    books.write(f"tables/{next_name}", f"{header}{NOON},m1,a,b,200,2\n")
+    if is_loaded_between:
+        books.project.load()
+    books.write("turnledger.toml", MAPPING.format(workload="new", input="in", output="out"))
+    books.project.load()
+    assert books.rows("select workload, input_tokens from calls order by all") == [("b", 100), ("b", 200)]
+
+
+def test_an_id_on_the_wrapping_span_joins_equal_calls_to_their_responses(books):
+    counts = {"model": "gpt-5.4", "input_tokens": 100, "output_tokens": 20}
+    spans = [span(trace, "a", more=with_id(f"chatcmpl-{trace}"), **counts) for trace in ("t1", "t2")]
+    spans += [span(trace, "b", "a", **counts) for trace in ("t1", "t2")]
+    for name in ("spans", "copy"):
+        books.write(f"logs/{name}.jsonl", [export("svc", *spans)])
+    books.write("logs/responses.jsonl", [chat("chatcmpl-t1"), chat("chatcmpl-t2")])
+    books.project.load(books.path / "logs")
+    assert books.rows("select request_id from calls order by all") == [("chatcmpl-t1",), ("chatcmpl-t2",)]

@@ -36,6 +36,7 @@ class _Plan:
     replaced: list[FileEntry] = field(default_factory=list)  # Grown, but read from the start: this version goes.
     rewritten: list[FileEntry] = field(default_factory=list)  # All stay, beside the new version's.
     reinterpreted: list[FileEntry] = field(default_factory=list)  # Rewritten, and read with other settings.
+    outdated: list[FileEntry] = field(default_factory=list)  # Hold records that were read with other settings.
     restored: list[FileEntry] = field(default_factory=list)
     fresh: list[tuple[FileEntry, FoundFile]] = field(default_factory=list)  # New, or rewritten.
     vacated: set[str] = field(default_factory=set)  # The keys of paths that no longer hold what they held.
@@ -55,6 +56,7 @@ class Loader:
         restore_keys = {self._keys.of_path(path) for path in restore}
         before = {key: replace(entry) for key, entry in self._manifest.items()}
         seen = []
+        folders: dict[str, Path] = {}
         for count, found in enumerate(files, start=1):
             self._progress(f"Looking at file {count:,}")
             entry = self._entry_for(found)
@@ -63,8 +65,12 @@ class Loader:
                 plan.restored.append(entry)
             self._plan_file(found, entry, plan, result)
             seen.append(entry)
+            if not found.remote:
+                folders[entry.folder_keys[0]] = found.path.parent
         if plan.fresh and before:
             self._follow_rotations(before, plan, restore_keys)
+        if plan.reads and before:
+            plan.outdated = self._outdated(before, plan, folders)
         result.unloaded_files = [entry.file for entry in seen if entry.unloaded_by]
 
         def changed_entries() -> list[FileEntry]:
@@ -159,6 +165,27 @@ class Loader:
                     [entry.file_id, old.file_id],
                 )
 
+    def _outdated(self, before: dict[str, FileEntry], plan: _Plan, folders: dict[str, Path]) -> list[FileEntry]:
+        """Earlier versions of files, and files that are gone, whose folder is now read with other settings."""
+        read = {entry.path_key: entry for entry, _ in plan.reads}
+        options = defaultdict(set)
+        for entry in read.values():
+            options[entry.folder_keys[0], entry.log_format].add(entry.reader_options)
+        present: dict[str, set[str]] = {}
+        outdated = []
+        for key, old in before.items():
+            folder = old.folder_keys[0]
+            if not options.get((folder, old.log_format), set()) - {old.reader_options}:
+                continue
+            if key in read:
+                if read[key].file_version > 1 and read[key].reader_options != old.reader_options:
+                    outdated.append(old)
+            elif folder in folders:
+                if folder not in present:
+                    present[folder] = {self._keys.of_path(path) for path in folders[folder].iterdir()} - plan.vacated
+                outdated += [] if key in present[folder] else [old]
+        return outdated
+
     def _read(self, plan: _Plan, result: LoadResult) -> None:
         from turnledger.loading.reading import read_files
 
@@ -181,6 +208,9 @@ class Loader:
 
         if plan.reinterpreted:
             self._run_on_files("forget_reinterpreted", "reinterpreted_files", plan.reinterpreted)
+        if plan.outdated:
+            set_variable(connection, "read_files", file_ids([entry for entry, _ in plan.reads]))
+            self._run_on_files("forget_moved", "outdated_files", plan.outdated)
         from_start = plan.replaced + [entry for entry, _ in plan.fresh]
         if reread := [entry for entry in from_start if entry.unloaded_by or entry.file_version > 1]:
             self._run_on_files("forget_repeats", "reread_files", reread)

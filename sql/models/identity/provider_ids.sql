@@ -46,6 +46,19 @@ estimates_names as (
 ),
 
 renamed as (
+    -- The response's id may be only on a span that wraps the one counted.
+    select
+        copies.fact_id,
+        wrappers.request_id as provider_id
+    from superseded_facts
+    inner join fact_notes as wrappers on superseded_facts.fact_id = wrappers.fact_id
+    inner join fact_notes as inner_spans
+        on superseded_facts.counted_fact_id = inner_spans.fact_id
+        and wrappers.input_tokens = inner_spans.input_tokens
+        and wrappers.output_tokens = inner_spans.output_tokens
+    inner join fact_notes as copies on inner_spans.span_key = copies.span_key
+    where wrappers.log_format = 'otel' and wrappers.is_provider_id and not inner_spans.is_provider_id
+    union all
     select
         facts.fact_id,
         names.provider_id
