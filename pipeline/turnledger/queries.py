@@ -172,6 +172,8 @@ def read_notes(connection: Connection, settings: Settings) -> list[str]:
         "select distinct file, problem from bill_exports where problem is not null order by all"
     )
     notes = [f"The bill {file} {EXPORT_PROBLEMS[problem]}." for file, problem in faulty.fetchall()]
+    left_out = connection.execute("select distinct file from bill_conflicts join files using (file_id) order by all")
+    notes += [f"The bill {file} disagrees with another and is left out." for (file,) in left_out.fetchall()]
     for (amount,) in connection.execute("select sum(amount) from bill_disputes having count(*) > 0").fetchall():
         notes.append(f"Overcharges come to {money(amount, settings.currency)}; see: turnledger export dispute")
     restated = read_sql("reports/open_restatements")

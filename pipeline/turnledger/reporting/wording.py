@@ -59,7 +59,7 @@ TIE_STATUSES = {
     "usage_only": "some days have usage but no costs",
     "outside_logs": "some billed days are outside the period of the logs",
     "unpriced": "some usage is unpriced",
-    "faulty_export": "an export is not whole",
+    "faulty_export": "an export is not whole, or two disagree",
 }
 EXPORT_PROBLEMS = {
     "incomplete": "is incomplete: its last page says that more follow. Load the remaining pages",
