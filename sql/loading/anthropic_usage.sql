@@ -9,6 +9,8 @@ case
 end;
 
 create or replace temp macro anthropic_counts(pass) as {
+    'type': pass.type,
+    'model': pass.model,
     'input_tokens': plain_count(pass.input_tokens),
     'cache_read_input_tokens': plain_count(pass.cache_read_input_tokens),
     'cache_creation_input_tokens': plain_count(pass.cache_creation_input_tokens),
@@ -51,12 +53,21 @@ coalesce(
     counts.ephemeral_1h_input_tokens
 );
 
-create or replace temp macro anthropic_passes(usage) as
-list_transform(anthropic_entries(usage), lambda pass, place: list_transform([anthropic_counts(pass)], lambda counts: {  -- noqa
-    'pass_type': pass.type,
-    'pass_model': pass.model,
-    'pass_number': if(place = anthropic_answer(usage), 0, place),
+-- What the passes need of the whole block. A lambda copies all of any column that it mentions.
+create or replace temp macro anthropic_call(usage) as {
+    'passes': list_transform(anthropic_entries(usage), lambda pass: anthropic_counts(pass)),
+    'answer': anthropic_answer(usage),
     'pass_count': if(len(usage.iterations) > 1, len(usage.iterations), 0),
+    'thinking_tokens': usage.output_tokens_details.thinking_tokens,
+    'web_searches': usage.server_tool_use.web_search_requests
+};
+
+create or replace temp macro anthropic_passes(usage) as
+list_transform([anthropic_call(usage)], lambda block: list_transform(block.passes, lambda counts, place: {  -- noqa
+    'pass_type': counts.type,
+    'pass_model': counts.model,
+    'pass_number': if(place = block.answer, 0, place),
+    'pass_count': block.pass_count,
     'input_tokens_actual': cast(
         counts.input_tokens + coalesce(counts.cache_read_input_tokens, 0) + coalesce(anthropic_writes(counts), 0)
         as varchar
@@ -67,8 +78,8 @@ list_transform(anthropic_entries(usage), lambda pass, place: list_transform([ant
     ),
     'cache_write_long_tokens_actual': cast(counts.ephemeral_1h_input_tokens as varchar),
     'output_tokens_actual': cast(counts.output_tokens as varchar),
-    'reasoning_tokens_actual': if(len(usage.iterations) > 1, null, usage.output_tokens_details.thinking_tokens),
-    'web_searches_actual': if(place = anthropic_answer(usage), usage.server_tool_use.web_search_requests, null),
+    'reasoning_tokens_actual': if(block.pass_count > 0, null, block.thinking_tokens),
+    'web_searches_actual': if(place = block.answer, block.web_searches, null),
     'usage_problem': case
         when counts.ephemeral_1h_input_tokens > counts.cache_creation_input_tokens
             then 'is smaller than its one-hour part'
@@ -85,7 +96,7 @@ list_transform(anthropic_entries(usage), lambda pass, place: list_transform([ant
         when counts.cache_creation_input_tokens < coalesce(counts.ephemeral_1h_input_tokens, 0)
             then 'usage.cache_creation_input_tokens'
     end
-})[1]);
+}))[1];
 
 create or replace temp macro anthropic_tier(usage) as if(usage.speed = 'fast', 'fast', usage.service_tier);
 

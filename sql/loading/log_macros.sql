@@ -26,6 +26,9 @@ create or replace temp macro event_counts(
     'audio_output_tokens_actual': cast(nullif(audio_out, 0) as varchar)
 };
 
+-- For lists and structs, which `coalesce` copies. This passes them on where every row takes the same one.
+create or replace temp macro either(usual, other) as case when usual is not null then usual else other end;
+
 -- The gap to note when a log counts cache writes without saying for how long.
 create or replace temp macro lifetime_gap(counts, lifetime) as
 case when counts.cache_write_tokens_actual <> '0' and lifetime is null then 'cache_lifetime' end;
@@ -35,12 +38,12 @@ create or replace temp macro to_notes(
     gaps := null, claim := null, trace := null, span := null, revision := null, previous_id := null,
     other_id := null, caller_id := null
 ) as
-nullif(rtrim(concat(
+nullif(concat(
     gaps, '|', case when try_cast(claim as double) >= 0 then try_cast(claim as decimal(28, 18)) end, '|', trace, '|',
     span, '|', revision, '|', previous_id, '|', other_id, '|', caller_id
-), '|'), '');
+), '|||||||');
 
-create or replace temp macro span_key(trace, span) as md5_number_lower(trace || '/' || nullif(span, ''));
+create or replace temp macro span_key(trace, span) as fingerprint(trace || '/' || nullif(span, ''));
 
 -- A session's name is whatever its app chose. Capitals with no digit make a word or a name rather than an id.
 create or replace temp macro session_reference(text) as
@@ -77,7 +80,11 @@ create or replace temp macro bare_model(model) as
 regexp_replace(model, '^models/|^arn:aws[\w-]*:bedrock:[^:]*:[^:]*:((foundation-model|inference-profile)/)?', '');
 
 -- Logs that are in UTC by definition do not always say so.
-create or replace temp macro in_utc(text) as regexp_replace(text, '^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[\d.]+)$', '\1Z');
+create or replace temp macro in_utc(text) as
+case
+    when suffix(text, 'Z') then text
+    else regexp_replace(text, '^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[\d.]+)$', '\1Z')
+end;
 
 -- Loggers' names for providers, as the price list has them.
 create or replace temp macro provider_name(name) as

@@ -168,10 +168,13 @@ case
     else '(a name that may be data)'
 end;
 
+-- The value of md5_number_lower, which takes five times as long because it goes through a string of bits.
+create or replace temp macro fingerprint(text) as cast(md5_number(text) >> 64 as ubigint);
+
 -- Two ways to know a pruned record again without keeping any of it: by the provider's id, and by its place.
 -- An estimate and its actual have different prints, so that pruning the first does not keep the second out.
 create or replace temp macro keyed_print(record, text) as
-md5_number_lower(getvariable('hash_key') || (coalesce(record.input_tokens, record.output_tokens) is null) || text);
+fingerprint(getvariable('hash_key') || (coalesce(record.input_tokens, record.output_tokens) is null) || text);
 
 create or replace temp macro id_print(record) as
 case
@@ -199,4 +202,4 @@ keyed_print(record, concat_ws(
 ));
 
 create or replace temp macro trace_print(trace) as
-md5_number_lower(concat(getvariable('hash_key'), 'trace', trace));
+fingerprint(concat(getvariable('hash_key'), 'trace', trace));

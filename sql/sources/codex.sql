@@ -1,20 +1,32 @@
 -- Codex rollouts: a record per call, and a marker per compaction. A line takes its context from those above it.
 -- noqa: disable=AL03, LT02, PRS
 
-with placed as (
+-- A fork repeats its parent's session_meta after its own.
+with threads as (
     select
-        * exclude (thread, parent_thread, provider, model, service_tier),
-        -- A fork repeats its parent's session_meta after its own.
-        arg_min_null(thread, line) filter (where kind = 'session_meta') over whole_file as thread,
-        arg_min_null(parent_thread, line) filter (where kind = 'session_meta') over whole_file as parent_thread,
-        arg_min(provider, line) filter (where kind = 'session_meta') over whole_file as provider,
+        file_id,
+        arg_min_null(thread, line) as thread,
+        arg_min_null(parent_thread, line) as parent_thread,
+        provider_name(arg_min(provider, line)) as provider,
+        arg_min_null(to_reference(thread), line) as thread_ref,
+        arg_min_null(span_key, line) as thread_key
+    from gathered
+    where kind = 'session_meta'
+    group by file_id
+),
+
+placed as (
+    select
+        * exclude (
+            thread, parent_thread, provider, model, service_tier, is_link, trace_id, conversation_ref, span_key,
+            parent_key
+        ),
         arg_max(model, line) filter (where kind = 'turn_context') over so_far as model,
         arg_max(service_tier, line) filter (where kind = 'thread_settings_applied') over so_far as service_tier,
         arg_max(total, line) filter (where total.size <> 0) over above as last_total,
         max(line) filter (where kind = 'token_usage_record') over above as last_record_line
     from gathered
     window
-        whole_file as (partition by file_id),
         so_far as (partition by file_id order by line),
         above as (partition by file_id order by line rows between unbounded preceding and 1 preceding)
 ),
@@ -80,8 +92,8 @@ lone_records as (
 
 wanted as (
     select
-placed.*,
-twins.counter
+        placed.*,
+        twins.counter
     from placed
     left join twins on placed.file_id = twins.file_id and placed.line = twins.record_line
     where placed.kind = 'token_usage_record' or placed.problem is not null
@@ -108,6 +120,7 @@ counted as (
         kind = 'token_usage_record' and response_id is not null as has_id,
         coalesce(paying_thread <> thread, false) as is_copied
     from wanted
+    left join threads using (file_id)
 )
 
 select
@@ -121,20 +134,19 @@ select
     has_id as is_provider_id,
     coalesce(kind = 'compacted', false) as is_marker,
     case
-        when has_id and response_id in (select gathered.response_id from gathered
-where gathered.kind = 'compacted')
+        when has_id and response_id in (select gathered.response_id from gathered where gathered.kind = 'compacted')
             then 'compaction'
     end as call_kind,
     if(is_copied, paying_thread, coalesce(parent_thread, thread)) as conversation_ref,
     case when parent_thread is not null and not is_copied then 'agent-' || thread else 'main' end as stream,
     coalesce(model, 'unknown-model') as model,
-    provider_name(provider) as provider,
+    provider,
     tier_word(service_tier) as service_tier,
     unnest(counts),
     to_notes(
         gaps := lifetime_gap(counts, null),
-        trace := to_reference(thread),
-        span := span_key('codex', thread),
+        trace := thread_ref,
+        span := thread_key,
         revision := to_reference(counter)
     ) as notes
 from counted

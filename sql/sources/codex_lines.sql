@@ -21,7 +21,7 @@ with typed as (
 decoded as (
     select
         *,
-        coalesce(payload.usage, payload.info.last_token_usage) as own,
+        either(payload.usage, payload.info.last_token_usage) as own,
         payload.info.total_token_usage as total,
         coalesce(
             payload.parent_thread_id,

@@ -17,14 +17,19 @@ with traced as (
     from entries
 ),
 
+paged as (
+    select
+        *,
+        try(from_json(coalesce(entry.observations, trace.observations, entry.data), getvariable('structure_list')))
+            as items
+    from traced
+),
+
 listed as (
     select
-        * exclude (entry),
-        unnest(coalesce(
-            try(from_json(coalesce(entry.observations, trace.observations, entry.data), getvariable('structure_list'))),
-            [entry]
-        )) as item
-    from traced
+        * exclude (entry, items),
+        unnest(either(items, [entry])) as item
+    from paged
 )
 
 select

@@ -16,8 +16,9 @@ with_usage as (
     select
         *,
         struct_update(
-            coalesce(
-                metadata.usage_object, metadata.additional_usage_values, from_json('{}', getvariable('structure_usage'))
+            either(
+                metadata.usage_object,
+                either(metadata.additional_usage_values, from_json('{}', getvariable('structure_usage')))
             ),
             prompt_tokens := coalesce(nullif(entry.prompt_tokens, ''), metadata.usage_object.prompt_tokens),
             completion_tokens := coalesce(nullif(entry.completion_tokens, ''), metadata.usage_object.completion_tokens),

@@ -8,11 +8,11 @@ with resources as (
         is_provisional,
         is_unfinished,
         problem,
-        unnest(coalesce(entry.resourcespans, entry.batches, [{
+        unnest(either(entry.resourcespans, either(entry.batches, [{
             'resource': entry.resource,
             'scopeSpans': entry.scopespans,
             'instrumentationLibrarySpans': entry.instrumentationlibraryspans
-        }])) as batch
+        }]))) as batch
     from entries
 ),
 
@@ -20,7 +20,7 @@ labelled as (
     select
         * exclude (batch),
         attribute_table(batch.resource.attributes) as resource,
-        coalesce(batch.scopespans, batch.instrumentationlibraryspans, [null]) as scopes,
+        either(batch.scopespans, either(batch.instrumentationlibraryspans, [null])) as scopes,
         case when coalesce(getvariable('workload_from'), 'service') = 'service' then 'service.name'
             else regexp_replace(getvariable('workload_from'), '^metadata\.', '')
         end as label_name
@@ -38,7 +38,7 @@ scopes as (
 spans as (
     select
         * exclude (scope),
-        unnest(coalesce(scope.spans, [null])) as span
+        unnest(either(scope.spans, [null])) as span
     from scopes
 ),
 
