@@ -47,7 +47,7 @@ create or replace temp macro span_key(trace, span) as fingerprint(trace || '/' |
 
 -- A session's name is whatever its app chose. Capitals with no digit make a word or a name rather than an id.
 create or replace temp macro session_reference(text) as
-case when regexp_full_match(text, '\D*[A-Z]\D*') then keyed_hash(text) else nullif(text, '') end;
+case when regexp_full_match(text, '\D*[A-Z]\D*|(?i:user[-_:=]|sk-).*') then keyed_hash(text) else nullif(text, '') end;
 
 -- A label that the user chose may still hold a principal, a key or a network address.
 create or replace temp macro impersonal(text) as

@@ -190,7 +190,9 @@ end;
 
 create or replace temp macro place_print(record) as
 keyed_print(record, concat_ws(
-    chr(31), record.logged_at, coalesce(record.workload, ''), record.call_kind, record.retry_count, record.pass_number,
+    chr(31), record.logged_at, record.call_kind, record.retry_count, record.pass_number,
+    -- With an id there is no need of the workload, which changes with the label that a source takes.
+    if(record.request_id is null, coalesce(record.workload, ''), cast(record.output_tokens as varchar)),
     case
         when record.conversation_ref is not null and record.turn_number is not null
             then concat_ws(chr(31), record.conversation_ref, coalesce(record.stream, 'main'), record.turn_number)

@@ -14,7 +14,8 @@ with keyed as (
                 when regexp_matches(pair.key, 'cache.*(1h|12h)') then 'long'
                 when regexp_matches(pair.key, 'cache.*(5m|30m)') then 'short'
                 when regexp_matches(pair.key, 'cache_?(creation|write)') then 'write'
-                when regexp_matches(pair.key, 'cached|cache_?read') then 'read'
+                when regexp_matches(pair.key, 'cached|cache_?read') and not regexp_matches(pair.key, '(un|non_?)cached')
+                    then 'read'
                 when regexp_matches(pair.key, 'reasoning|thought') then 'reasoning'
                 when regexp_matches(pair.key, '^(input|prompt).*audio') then 'audio_in'
                 when regexp_matches(pair.key, '^(output|completion).*audio') then 'audio_out'
@@ -97,6 +98,7 @@ select
         ),
         claim := claim,
         trace := to_reference(trace_id),
+        span := span_key,
         revision := coalesce(revision, 0)
     ) as notes
 from counted

@@ -42,9 +42,9 @@ select
     item.type is null and item.timestamp is not null as is_trace,
     item.id,
     if(is_trace, item.id, coalesce(nullif(item.traceid, ''), nullif(item.trace_id, ''), trace.id)) as trace_id,
-    null::ubigint as span_key,
-    null::ubigint as parent_key,
-    is_trace as is_link,
+    case when not is_trace then span_key('langfuse' || trace_id, item.id) end as span_key,
+    span_key('langfuse' || trace_id, coalesce(item.parentobservationid, item.parent_observation_id)) as parent_key,
+    is_trace or parent_key is not null as is_link,
     session_reference(coalesce(nullif(item.sessionid, ''), nullif(item.session_id, ''), trace.sessionid))
         as conversation_ref,
     in_utc(coalesce(item.starttime, item.start_time)) as event_time,
@@ -59,7 +59,15 @@ select
         )
     end) as workload,
     item.level = 'ERROR' as has_failed,
-    nullif(coalesce(item.usagedetails, item.usage_details), '') as usage_text,
+    coalesce(
+        nullif(nullif(coalesce(item.usagedetails, item.usage_details), ''), '{}'),
+        -- Older versions have only `usage`, which is all zeros when nothing was counted.
+        case
+            when regexp_matches(item.usage, '[1-9]')
+                and coalesce(try(json_extract_string(item.usage, '/unit')), 'TOKENS') = 'TOKENS'
+                then try(json_merge_patch(item.usage, '{"unit": null}'))::varchar
+        end
+    ) as usage_text,
     coalesce(
         try(json_extract_string(nullif(coalesce(item.costdetails, item.cost_details), ''), '/total')),
         -- Langfuse writes 0 for a model that it has no price for.

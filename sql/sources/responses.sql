@@ -52,7 +52,8 @@ bodies as (
     select
         * exclude (content, wrapper),
         coalesce(envelope.custom_id, wrapper.custom_id) is not null
-        and coalesce(wrapper.body, wrapper.response.body, wrapper.result.message) is not null as is_batch,
+        and coalesce(wrapper.body, wrapper.response.body, wrapper.result.message) is not null
+        or envelope.processed_time is not null as is_batch,  -- The latter is Vertex's batch line.
         coalesce(wrapper.type = 'message_start', false) as is_first_snapshot,
         try(from_json(coalesce(
             wrapper.body,
@@ -159,6 +160,8 @@ select
         when not is_ours then getvariable('for_companion')
         when coalesce(dialect, preflight) is null
             then 'has a usage block of no known provider; log a cost event instead'
+        when body.type = 'message_delta' and envelope.request_id is null
+            then 'is the end of a stream that nothing ties to its start; give both envelopes one request_id'
         when time_text is null
             then 'has no time; log it in an envelope: {"event_time": "2026-08-12T09:30:00Z", "response": {…}}'
         when model_name is null then 'has no model; log it in an envelope: {"model": "…", "response": {…}}'

@@ -32,7 +32,7 @@ _BODY = {
     "metrics": text("latencyMs"),
 }
 _STRUCTURES = {
-    "envelope": text(*EVENT_FIELDS, "response", "custom_id", "type"),
+    "envelope": text(*EVENT_FIELDS, "response", "custom_id", "type", "processed_time"),
     "wrapper": text("custom_id", "type", "body", "message", "metadata")
     | {"response": text("body"), "result": text("message")},
 }
