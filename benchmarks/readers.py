@@ -50,5 +50,8 @@ def run(bench: Bench) -> None:
         load = bench.measure(f"{log_format}: `load`", cli("load", path.name, "--format", "json"), without=ARTEFACTS)
         [totals] = json.loads(load.output)
         bench.check(log_format, {name: totals[name] for name in expected}, expected)
-        bench.notes.append(f"- {log_format} is read in {read.seconds / scan.seconds:.1f} times the bare scan.")
+        bench.notes.append(
+            f"- {log_format} is read in {read.seconds / scan.seconds:.1f} times the bare scan, "
+            f"and loaded in {load.seconds / scan.seconds:.1f} times."
+        )
         path.unlink()

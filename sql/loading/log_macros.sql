@@ -1,5 +1,5 @@
 -- What the readers of other people's logs share.
--- noqa: disable=LT01, LT02, PRS
+-- noqa: disable=LT01, LT02, PRS, ST02
 
 -- A count that a program wrote. Anything else is so far out of range that every sum it enters is rejected.
 create or replace temp macro whole(text) as

@@ -113,14 +113,21 @@ wanted as (
     where kind = 'compacted'
 ),
 
+threaded as (
+    select
+        wanted.*,
+        threads.* exclude (file_id)  -- noqa: RF02
+    from wanted
+    left join threads on wanted.file_id = threads.file_id
+),
+
 counted as (
     select
         *,
         event_counts(own.prompt, own.cached, own.written, null, own.reply, own.reasoning, null, null, null) as counts,
         kind = 'token_usage_record' and response_id is not null as has_id,
         coalesce(paying_thread <> thread, false) as is_copied
-    from wanted
-    left join threads using (file_id)
+    from threaded
 )
 
 select
@@ -134,8 +141,10 @@ select
     has_id as is_provider_id,
     coalesce(kind = 'compacted', false) as is_marker,
     case
-        when has_id and response_id in (select gathered.response_id from gathered where gathered.kind = 'compacted')
-            then 'compaction'
+        when has_id and response_id in (
+            select gathered.response_id from gathered
+            where gathered.kind = 'compacted'
+        ) then 'compaction'
     end as call_kind,
     if(is_copied, paying_thread, coalesce(parent_thread, thread)) as conversation_ref,
     case when parent_thread is not null and not is_copied then 'agent-' || thread else 'main' end as stream,

@@ -24,7 +24,7 @@ mended as (
     select
         *,
         case
-            when strict_entry is not null then strict_entry
+            when strict_entry is not null then strict_entry  -- noqa: ST02
             else try(from_json(mended_json(text), getvariable('structure')))
         end as entry
     from parsed
