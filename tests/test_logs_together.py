@@ -161,3 +161,13 @@ def test_an_id_on_the_wrapping_span_joins_equal_calls_to_their_responses(books):
     books.write("logs/responses.jsonl", [chat("chatcmpl-t1"), chat("chatcmpl-t2")])
     books.project.load(books.path / "logs")
     assert books.rows("select request_id from calls order by all") == [("chatcmpl-t1",), ("chatcmpl-t2",)]
+
+
+def test_a_changed_label_leaves_an_unloaded_log_out(books):
+    books.write("logs/events.jsonl", [event(input=1)])
+    path = books.write("logs/spans.jsonl", [export("svc", span("t", "s", more={"app": "a"}, input_tokens=100))])
+    books.write("turnledger.toml", '[[sources]]\npath = "logs"\n')
+    books.project.load()
+    books.project.unload(path)
+    books.write("turnledger.toml", '[[sources]]\npath = "logs"\nworkload_from = "metadata.app"\n')
+    assert books.project.load().totals.input_tokens == 1

@@ -40,7 +40,11 @@ select
     coalesce(files.provider, described.provider) as provider,
     coalesce(files.region, described.region) as region,
     coalesce(described.input_tokens, described.output_tokens) is not null as has_actual,
-    stable_id(concat(described.logged_at, chr(31), described.workload, chr(31), described.content)) as record_key
+    -- A record with an id stays the same record when its source takes another label as the workload.
+    stable_id(concat(
+        described.logged_at, chr(31), case when described.request_id is null then described.workload end, chr(31),
+        described.content
+    )) as record_key
 from described
 inner join files on described.file_id = files.file_id
 cross join settings
