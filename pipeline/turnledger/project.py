@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from turnledger import queries
 from turnledger.build import Builder, Stage
-from turnledger.errors import TurnledgerError, UsageError, did_you_mean
+from turnledger.errors import TurnledgerError, UsageError
 from turnledger.ledger import (
     LEDGER_FILE,
     Connection,
@@ -39,7 +39,6 @@ from turnledger.settings import Settings, read_settings
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Sequence[StrPath]
-EXPORTS = ("parquet", "dispute")
 
 
 class Project:
@@ -167,18 +166,12 @@ class Project:
     def export(
         self, kind: str, out: StrPath | None = None, *, month: str | None = None, as_of: Moment = None
     ) -> list[Path]:
-        """`parquet`: a folder with one file per view. `dispute`: the overcharges as CSV. Returns the files."""
-        from turnledger.exports import export_dispute, export_parquet
+        """Writes `chargeback`, `focus`, `xlsx`, `dispute` or a `parquet` file per view. Returns the files."""
+        from turnledger.exports import Export
 
-        if kind not in EXPORTS:
-            raise UsageError(f"{kind!r} is not an export. {did_you_mean(kind, EXPORTS)}")
-        if queries.parse_month(month) and kind == "parquet":
-            raise UsageError("The Parquet export holds every month. Leave the month out.")
-        path = absolute(out, Path.cwd()) if out else None
+        request = Export(kind, absolute(out, Path.cwd()) if out else None, month)
         with self._reading(Stage.RECONCILED, as_of) as (connection, settings):
-            if kind == "dispute":
-                return [export_dispute(connection, path or self.out_dir / f"dispute-{month or 'all'}.csv", month)]
-            return export_parquet(connection, settings, path or self.parquet_dir, self._progress)
+            return request.write(connection, settings, self.out_dir, self._progress)
 
     def prune(self, *, conversation: str | None = None, as_of: Moment = None, dry_run: bool = False) -> PruneResult:
         """Replaces the conversations past the retention period, or the one named, by their daily totals."""

@@ -29,20 +29,30 @@ def close(month: str, if_tied: bool, reopen: bool, reason: str | None, style: st
 
 
 @command
-@click.argument("kind", type=click.Choice(["parquet", "dispute"]))
+@click.argument("kind", type=click.Choice(["chargeback", "focus", "xlsx", "parquet", "dispute"]))
 @click.option(
-    "--out", metavar="PATH", help="Default: out/parquet, which every run then refreshes, or out/dispute-MONTH.csv."
+    "--out",
+    metavar="PATH",
+    help="The file, whose ending chooses the format; for parquet, a folder. Default: in out/. "
+    "Every run refreshes out/parquet once it exists.",
 )
-@click.option("--month", metavar="YYYY-MM", help="For dispute: this month only.")
+@click.option("--month", metavar="YYYY-MM", help="This month only. Default: every month. Not for parquet.")
 @as_of_option
 def export(kind: str, out: str | None, month: str | None, as_of: str | None) -> None:
-    """Write every view as Parquet, or the overcharges as a dispute sheet.
+    """Write a chargeback, a FOCUS file, a workbook, Parquet or a dispute sheet.
 
-    A BI tool that holds the ledger itself open blocks the nightly run; one that reads the Parquet files does not.
+    \b
+    chargeback  What each team and workload pays, shared costs included (.csv, .xlsx, .parquet)
+    focus       Usage as FOCUS 1.2, costed at the ledger's rates (.csv, .parquet)
+    xlsx        The summary views, a sheet each
+    parquet     Every view, for a BI tool, which would block the nightly run if it held the ledger open
+    dispute     The overcharges on the bills (CSV)
     """
     paths = current_project().export(kind, out, month=month, as_of=as_of)
     progress.clear()
     click.echo("\n".join(map(str, paths)))
+    if kind == "focus" and len(paths) > 1:
+        click.echo(f"warning: usage with no rate is not in {paths[0].name}; it is listed in {paths[1].name}", err=True)
 
 
 @command

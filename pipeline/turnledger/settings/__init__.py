@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError, field_validator
 
 from turnledger.errors import TurnledgerError, did_you_mean
 from turnledger.settings.bills import Bills
+from turnledger.settings.chargeback import Chargeback
 from turnledger.settings.operations import Email, Retention, Schedule
 from turnledger.settings.policies import Policy, Variance
 from turnledger.settings.section import Name, Section
@@ -33,6 +34,7 @@ class Settings(Section):
     policies: list[Policy] = []
     variance: Variance = Variance()
     bills: Bills = Bills()
+    chargeback: Chargeback = Chargeback()
     email: Email | None = None
     schedule: Schedule = Schedule()
     retention: Retention = Retention()

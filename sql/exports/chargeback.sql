@@ -1,0 +1,115 @@
+-- What each owner is charged. Every amount is rounded down to a cent, and the cents left over go to the largest
+-- remainders, then by name. So spend, restatements and each shared cost add up to their own rounded totals.
+-- grain: month, team, workload, charge, name, for_month, note
+
+with own as (
+    select
+        *,
+        month as for_month,
+        'direct' as charge
+    from owner_months
+    union all by name
+    select
+        booked_in as month,
+        restatements.month as for_month,
+        'restatement' as charge,
+        team,
+        workload,
+        cast(sum(calls) as bigint) as calls,
+        cast(sum(tokens) as bigint) as tokens,
+        cast(sum(unpriced_tokens) as bigint) as unpriced_tokens,
+        sum(amount) as cost
+    from restatements
+    group by booked_in, restatements.month, team, workload
+),
+
+own_rounded as (
+    select
+        *,
+        cast(floor(cost * 100) as hugeint) as whole_cents,
+        to_cents(sum(cost) over pool) - sum(whole_cents) over pool as spare_cents,
+        row_number() over (
+            pool order by cost * 100 - floor(cost * 100) desc nulls last, workload asc, team asc, for_month asc
+        ) as place
+    from own
+    where is_exported(month)
+    window pool as (partition by month, charge)
+),
+
+-- A credit is spread by its size, so that it mirrors a cost of the same amount.
+shares as (
+    select
+        shared_costs.*,
+        spread_keys.team,
+        spread_keys.workload,
+        spread_keys.weight / spread_keys.total_weight as share,
+        abs(shared_costs.cents) * spread_keys.weight // spread_keys.total_weight as whole_cents,
+        abs(shared_costs.cents) * spread_keys.weight % spread_keys.total_weight as remainder
+    from shared_costs
+    inner join spread_keys using (for_month, spread_by)
+    where shared_costs.held_because is null
+),
+
+shares_rounded as (
+    select
+        *,
+        abs(cents) - sum(whole_cents) over pool as spare_cents,
+        row_number() over (pool order by remainder desc, workload asc, team asc) as place
+    from shares
+    window pool as (partition by month, for_month, charge, name)
+),
+
+charges as (
+    select
+        * exclude (cost, whole_cents, spare_cents, place),
+        whole_cents + if(place <= spare_cents, 1, 0) as cents,
+        'measured' as basis,
+        case
+            when unpriced_tokens > 0 then 'leaves out the unpriced tokens'
+            when cost is null then 'the cost is unknown'
+        end as note
+    from own_rounded
+    union all by name
+    select
+        * exclude (cents, held_because, whole_cents, remainder, spare_cents, place),
+        sign(shares_rounded.cents) * (whole_cents + if(place <= spare_cents, 1, 0)) as cents,
+        'modelled' as basis,
+        if(month = for_month, null, 'offsets a restatement that the bill already covered') as note
+    from shares_rounded
+    union all by name
+    select
+        month,
+        for_month,
+        'unallocated' as charge,
+        name,
+        cents,
+        'measured' as basis,
+        held_because as note
+    from shared_costs
+    where held_because is not null
+)
+
+select
+    charges.month,
+    if(closings.month is null, 'provisional', 'closed') as status,
+    charges.team,
+    charges.workload,
+    charges.charge,
+    charges.name,
+    charges.for_month,
+    cast(cast(charges.cents as decimal(18, 0)) * 0.01 as decimal(18, 2)) as amount,
+    settings.currency,
+    charges.basis,
+    charges.spread_by,
+    round(charges.share, 6) as share,
+    charges.calls,
+    charges.tokens,
+    charges.unpriced_tokens,
+    charges.note
+from charges
+cross join settings
+left join closings on charges.month = closings.month and closings.reopened_at is null
+order by
+    charges.month, charges.workload is null, charges.team, charges.workload,
+    list_position(['direct', 'restatement', 'shared', 'bill'], charges.charge), charges.name, charges.for_month,
+    charges.note
