@@ -115,13 +115,13 @@ def test_focus_rows_that_do_not_multiply_or_add_up_are_not_written(filled, monke
 
 
 def sheet(path, name):
-    header, *body = CalamineWorkbook.from_path(path, load_merged_cells=False).get_sheet_by_name(name).to_python()
+    header, *body = CalamineWorkbook.from_path(path).get_sheet_by_name(name, load_merged_cells=False).to_python()
     return [dict(zip(header, row, strict=True)) for row in body]
 
 
 def test_a_workbook_has_numbers_dates_and_blanks(filled):
     [path] = filled.project.export("xlsx")
-    assert CalamineWorkbook.from_path(path, load_merged_cells=False).sheet_names == ["about", *SHEETS]
+    assert CalamineWorkbook.from_path(path).sheet_names == ["about", *SHEETS]
     spend = {row["workload"]: row for row in sheet(path, "daily_spend")}
     own = [spend["own"][name] for name in ("day", "cost", "input_tokens", "last_event_at")]
     assert own == [date(2026, 8, 12), 13.5, 2_000_000, datetime(2026, 8, 12, 5)]
