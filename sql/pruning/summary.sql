@@ -1,7 +1,7 @@
 -- What `leaving` amounts to.
 
 select
-    count(distinct (priced_calls.workload, priced_calls.conversation_ref)) filter (
+    count(distinct [priced_calls.workload, priced_calls.conversation_ref]) filter (
         where priced_calls.conversation_ref is not null
     ) as conversations,
     count(priced_calls.call_id) as calls,

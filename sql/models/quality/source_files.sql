@@ -5,7 +5,11 @@ with stored as (
     select
         file_id,
         count(*) as records
-    from (select facts.file_id from facts union all select bill_rows.file_id from bill_rows) as held  -- noqa: ST05
+    from (
+        select facts.file_id from facts
+        union all
+        select bill_rows.file_id from bill_rows
+    ) as held  -- noqa: ST05
     group by file_id
 ),
 
