@@ -143,3 +143,10 @@ def test_one_id_on_calls_of_different_sizes_and_times_identifies_nothing(books):
     calls = [event(at=f"2026-08-1{day}", request_id="chatcmpl-123", input=1000 * day) for day in (1, 2, 3)]
     assert books.load(calls).totals.reused_ids == 1
     assert books.rows("select count(*), sum(input_tokens) from calls") == [(3, 6000)]
+
+
+def test_spans_with_no_known_usage_are_named(books):
+    usage = {"key": "llm.token_count.prompt", "value": {"intValue": "5"}}
+    span = {"traceId": "a1", "spanId": "b1", "startTimeUnixNano": "1786536000000000000", "attributes": [usage]}
+    result = books.load([{"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}], name="spans.jsonl")
+    assert (result.records, result.empty_files) == (0, ["spans.jsonl"])

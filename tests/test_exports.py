@@ -154,3 +154,10 @@ def test_what_cannot_be_written_is_refused_and_leaves_the_old_file(filled, monke
     with pytest.raises(TurnledgerError, match="a sheet holds 10"):
         filled.project.export("xlsx", path)
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
+
+
+def test_our_own_focus_export_is_not_taken_for_a_bill(books):
+    books.load([event(input=1000, output=0)], rates="model,input\nm1,3\n")
+    [path] = books.project.export("focus", books.path / "ours.csv")
+    with pytest.raises(TurnledgerError, match="own FOCUS export"):
+        books.project.load(path)

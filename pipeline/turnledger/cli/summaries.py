@@ -63,7 +63,7 @@ def warnings(result: LoadResult) -> list[str]:
     found += [f"{name} was not loaded: it {problem}" for name, problem in result.unreadable_files.items()]
     for names, message in (
         (result.unknown_files, "not loaded, because in no known format: {}"),
-        (result.empty_files, "no complete record yet in: {}"),
+        (result.empty_files, "no complete usage record in: {}"),
         (result.empty_sources, "no file matches the source {}"),
         (result.unfinished_files, "the last line is unfinished, and waits for the next load, in: {}"),
         (result.unloaded_files, "unloaded records stay out until `turnledger load` names their file: {}"),

@@ -211,6 +211,11 @@ class Loader:
         if plan.outdated:
             set_variable(connection, "read_files", file_ids([entry for entry, _ in plan.reads]))
             self._run_on_files("forget_moved", "outdated_files", plan.outdated)
+        # A transcript often has no usage, but an export with none was probably made from the wrong data.
+        if exports := [entry for entry, _ in plan.fresh if entry.log_format in ("otel", "langfuse", "litellm")]:
+            set_variable(connection, "fresh_files", file_ids(exports))
+            result.empty_files += self._column(read_sql("queries/files_without_records"))
+
         from_start = plan.replaced + [entry for entry, _ in plan.fresh]
         if reread := [entry for entry in from_start if entry.unloaded_by or entry.file_version > 1]:
             self._run_on_files("forget_repeats", "reread_files", reread)

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from turnledger.loading.formats.base import Columns, Destination, Format, JsonReader, TableReader, squashed, text
+from turnledger.loading.streams import UnreadableError
 
 BILL_ROWS = Destination(
     "bill_rows",
@@ -48,6 +49,14 @@ FOCUS_COLUMNS = (
 INVOICE_AMOUNTS = ("amount", "amount_usd", "amount_eur", "amount_gbp")
 INVOICE_COLUMNS = ("day", "month", "provider", "model", "currency", "account", *INVOICE_AMOUNTS)
 INVOICE_SYNONYMS = {"date": "day", "period": "day", "dayormonth": "day", "vendor": "provider"}
+
+
+def _is_focus_header(names: list[str]) -> bool:
+    if _has(names, "x_billed_cost_basis"):
+        raise UnreadableError(
+            "is turnledger's own FOCUS export, which would tie the ledger to itself; load the provider's"
+        )
+    return _has(names, "billed_cost")
 
 
 def _page(times: tuple[str, str], result: dict[str, Any]) -> dict[str, Any]:
@@ -114,6 +123,6 @@ FORMATS = [
         ),
     ),
     _bill("aws_cur", Columns(CUR_COLUMNS, lambda names: _has(names, CUR_COLUMNS[0]), CUR_COLUMNS[0], _cur_name)),
-    _bill("focus", Columns(FOCUS_COLUMNS, lambda names: _has(names, "billed_cost"), "charge_period_start")),
+    _bill("focus", Columns(FOCUS_COLUMNS, _is_focus_header, "charge_period_start")),
     _bill("invoice", Columns(INVOICE_COLUMNS, _is_invoice_header, "day", _invoice_name), rank=90),
 ]
