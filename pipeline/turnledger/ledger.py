@@ -101,6 +101,8 @@ def _connect(path: Path, settings: Settings, progress: Progress, *, write: bool)
         "autoinstall_known_extensions": False,
         "python_enable_replacements": False,
         "preserve_insertion_order": False,
+        # Merging part-filled row groups at each close would compress them all again. `prune` rewrites the file.
+        "max_vacuum_tasks": 0,
         # Fresh memory costs a page fault every 4 KB: write row groups as they fill, and keep what a step frees.
         "write_buffer_row_group_count": 1,
         "allocator_flush_threshold": f"{settings.memory_limit_mb}MB",

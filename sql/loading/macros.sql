@@ -48,7 +48,7 @@ strlen(text) in (3, 4, 7, 9) and lower(text) in ('nan', 'null', 'none', 'unknown
 create or replace temp macro to_reference(text) as
 case
     when text is null then null
-    when not is_no_value(text) and regexp_full_match(text, '\w[\w:=+-]{0,127}') then text
+    when not is_no_value(text) and strlen(text) <= 128 and regexp_full_match(text, '\w[\w:=+-]*') then text
     else list_transform([filled(text)], lambda cell: case
         -- A placeholder, or a long number that a spreadsheet rounded, would join unrelated calls.
         when regexp_full_match(cell, '(?i)-+|\?|unknown|\d[.,]\d+e\+\d+') then null
@@ -62,7 +62,8 @@ end;
 create or replace temp macro to_label(text) as
 case
     when text is null then null
-    when not is_no_value(text) and regexp_full_match(text, '\w[\w.:-]{0,199}|\w\w[\w./-]{0,198}') then text
+    when not is_no_value(text) and strlen(text) <= 200 and regexp_full_match(text, '\w[\w.:-]*|\w\w[\w./-]*')
+        then text
     else list_transform([filled(text)], lambda cell: case
         when cell = '-' then null
         when
@@ -113,6 +114,7 @@ end)[1];
 -- A time in ISO 8601, with its offset if it had one, or null. Abbreviations such as IST name several zones.
 create or replace temp macro to_iso_time(text, day_first) as
 case
+    when text like '20__-__-__T__:__:__Z' then text
     when regexp_full_match(text, '\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-](0\d|1[0-4])(:?[0-5]\d)?)?') then text
     when regexp_full_match(text, '1\d{9}(\d{3}){0,3}(\.\d+)?')  -- Unix time, in seconds down to nanoseconds.
         then cast(make_timestamp(cast(rpad(replace(text, '.', ''), 16, '0') as bigint)) as varchar) || 'Z'

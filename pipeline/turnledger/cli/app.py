@@ -1,5 +1,6 @@
 """What all commands share: the group, common options, and exit codes."""
 
+import atexit
 import gc
 import io
 import os
@@ -93,6 +94,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports create many objects and free none; at the default threshold, collecting slows every start.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Nor is there any point in collecting on the way out.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

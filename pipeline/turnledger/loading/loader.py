@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -15,7 +16,7 @@ from turnledger.loading.formats import FILE_TABLES, RECORD_TABLES
 from turnledger.loading.formats.mapped import require_mapped_counts
 from turnledger.loading.manifest import FileEntry, delete_for_files, file_ids, read_manifest, write_entries
 from turnledger.loading.rotation import find_rotations
-from turnledger.loading.streams import UnreadableError
+from turnledger.loading.streams import RawFile, UnreadableError
 from turnledger.models import Runner
 from turnledger.resources import read_sql
 from turnledger.results import LoadResult, UnloadResult
@@ -39,6 +40,7 @@ class _Plan:
     outdated: list[FileEntry] = field(default_factory=list)  # Hold records that were read with other settings.
     restored: list[FileEntry] = field(default_factory=list)
     fresh: list[tuple[FileEntry, FoundFile]] = field(default_factory=list)  # New, or rewritten.
+    unsummed: list[tuple[FileEntry, RawFile]] = field(default_factory=list)
     vacated: set[str] = field(default_factory=set)  # The keys of paths that no longer hold what they held.
 
 
@@ -124,7 +126,9 @@ class Loader:
                 return
             if source.columns and isinstance(recognised.records, JsonLines | JsonDocument):
                 require_mapped_counts(source.columns, islice(sample(copy(recognised.records)), SAMPLE_RECORDS))
-            earlier_checksum, checksum = file.checksums(entry.size_bytes)
+            # A new file's checksum decides nothing yet, so it is taken while the file is being read.
+            earlier_checksum, checksum = file.checksums(entry.size_bytes) if entry.checksum else ("", None)
+            plan.unsummed += [] if checksum else [(entry, file)]
         except (UnreadableError, OSError) as error:
             entry.problem = f"cannot be opened: {error.strerror}" if isinstance(error, OSError) else str(error)
             result.unreadable_files[entry.file] = entry.problem
@@ -203,7 +207,11 @@ class Loader:
         dropped_sql = "select distinct field from dropped_fields order by field"
         dropped_before = set(self._column(dropped_sql))
         delete_for_files(connection, "dropped_fields", plan.replaced)
-        read_files(connection, plan.reads, self._settings, self._progress, result)
+        with ThreadPoolExecutor(1) as background:
+            checksums = background.submit(lambda: [file.checksums(0)[1] for _, file in plan.unsummed])
+            read_files(connection, plan.reads, self._settings, self._progress, result)
+        for (entry, _), checksum in zip(plan.unsummed, checksums.result(), strict=True):
+            entry.checksum = checksum
         result.dropped_fields = [name for name in self._column(dropped_sql) if name not in dropped_before]
 
         if plan.reinterpreted:
