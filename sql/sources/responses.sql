@@ -163,8 +163,8 @@ select
         when body.type = 'message_delta' and envelope.request_id is null
             then 'is the end of a stream that nothing ties to its start; give both envelopes one request_id'
         when time_text is null
-            then 'has no time; log it in an envelope: {"event_time": "2026-08-12T09:30:00Z", "response": {…}}'
-        when model_name is null then 'has no model; log it in an envelope: {"model": "…", "response": {…}}'
+            then 'is missing; log it in an envelope: {"event_time": "2026-08-12T09:30:00Z", "response": {…}}'
+        when model_name is null then 'is missing; log it in an envelope: {"model": "…", "response": {…}}'
         else pass.usage_problem
     end) as problem,
     case
