@@ -48,27 +48,7 @@ named as (
 )
 
 select
-    kind,
-    workload,
-    model,
-    estimator,
-    direction,
-    baseline,
-    onset_day,
-    opened_on,
-    resolved_on,
-    bias,
-    p95_error,
-    mean_error_tokens,
-    coverage,
-    calls,
-    shape,
-    changed_at_onset,
-    provider,
-    amount,
-    currency,
-    incident_key,
-    last_day,
+    * exclude (inherited_id, taken_ids, seed),
     case
         when inherited_id is not null then inherited_id
         -- The earlier part of a split may open on the day that the inherited id was made from.
