@@ -84,14 +84,19 @@ def write_spans(books):
 def write_gateways(books):
     sonnet = {"model": "anthropic/claude-sonnet-4-5", "custom_llm_provider": "anthropic"}
     payload = spend_log(None, None, id="chatcmpl-p", startTime=NOON_SECONDS + 0.5, cache_hit=None, response_cost=0.5)
+    answer = {"choices": [{"message": {"content": "SECRET"}}], "usage": LITELLM_USAGE}
     books.write("logs/litellm.jsonl", [
         spend_log("msg_h8", "gateway", 11050, 400, LITELLM_USAGE, spend=0.0243, **sonnet),
         spend_log("msg_h8_cache_hit17", "hit", 11050, 400, LITELLM_USAGE, cache_hit="True", **sonnet),
         payload | {"metadata": {"team_alias": "payload"}},
+        spend_log("msg_r", "answered", 11050, 400, metadata={}, response=answer),
         spend_log("chatcmpl-11111111-2222-3333-4444-555555555555", "sized", 555, 5),
     ])  # fmt: skip
     books.write(
         "logs/litellm.csv", as_csv(spend_log("msg_csv", "dump", 11050, 400, LITELLM_USAGE, startTime=NOON[:-1]))
+    )
+    books.write(
+        "logs/answers.csv", as_csv(spend_log("msg_rc", "answered_dump", 11050, 400, metadata={}, response=answer))
     )
     books.write("logs/tagged.jsonl", [
         spend_log("t1", "", 1, request_tags=["env:prod", "app:tagged"]),
@@ -180,6 +185,8 @@ def ledger(module_books):
     ("gateway", (50, 8000, 1000, 2000, 400, 0)),
     ("dump", (50, 8000, 1000, 2000, 400, 0)),
     ("payload", (100, 0, 0, 0, 20, 0)),
+    ("answered", (50, 8000, 1000, 2000, 400, 0)),
+    ("answered_dump", (50, 8000, 1000, 2000, 400, 0)),
     ("tagged", (1, 0, 0, 0, 20, 0)),
     ("fuse", (2000, 8000, 0, 0, 700, 500)),
     ("fuse_csv", (2000, 8000, 0, 0, 701, 500)),

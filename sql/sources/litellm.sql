@@ -16,10 +16,10 @@ with_usage as (
     select
         *,
         struct_update(
-            either(
-                metadata.usage_object,
-                either(metadata.additional_usage_values, from_json('{}', getvariable('structure_usage')))
-            ),
+            either(metadata.usage_object, either(
+                metadata.additional_usage_values,
+                from_json(coalesce(try(json_extract(entry.response, '/usage')), '{}'), getvariable('structure_usage'))
+            )),
             prompt_tokens := coalesce(nullif(entry.prompt_tokens, ''), metadata.usage_object.prompt_tokens),
             completion_tokens := coalesce(nullif(entry.completion_tokens, ''), metadata.usage_object.completion_tokens),
             total_tokens := null::varchar

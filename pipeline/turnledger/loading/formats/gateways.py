@@ -10,7 +10,7 @@ from turnledger.loading.formats.usage import OPENAI_USAGE
 _SPEND_LOG = text(
     "request_id", "id", "startTime", "model", "model_group", "custom_llm_provider", "call_type", "status", "cache_hit",
     "session_id", "team_id", "request_tags", "prompt_tokens", "completion_tokens", "spend", "response_cost",
-    "cost_breakdown", "metadata",
+    "cost_breakdown", "metadata", "response",
 )  # fmt: skip
 _SPEND_METADATA = text("team_id", "team_alias", "user_api_key_team_id", "user_api_key_team_alias") | {
     "usage_object": OPENAI_USAGE,
@@ -60,7 +60,7 @@ FORMATS = [
         TableReader("litellm", Columns(list(_SPEND_LOG), _are_litellm_names, time="startTime")),
         macros=("log_macros", "openai_usage"),
         rank=5,
-        drops="messages, responses, users, keys, addresses",
+        drops="messages, the text of responses, users, keys, addresses",
     ),
     Format(
         "langfuse",
