@@ -6,12 +6,12 @@ from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from turnledger.ledger import Connection, Progress, insert_rows, read_info, transaction, write_info
+from turnledger.inputs import fill_lookups, inputs_fingerprint
+from turnledger.ledger import Connection, Progress, read_info, transaction, write_info
 from turnledger.models import Model, Runner, models
 from turnledger.resources import PACKAGE_DIR, read_sql
 from turnledger.settings import Settings
 
-RATES_FILE = "rates.csv"
 # Folders of sql/models that have nothing to say while this table is empty.
 OPTIONAL_FOLDERS = {"bill": "bill_rows", "closing": "closings"}
 
@@ -20,7 +20,7 @@ class Stage(Enum):
     """How far a build goes, as the folders of sql/models that it adds."""
 
     PRICED = ("identity", "pricing", "quality")
-    RECONCILED = ("history", "compaction", "variance", *OPTIONAL_FOLDERS)
+    RECONCILED = ("history", "compaction", "variance", "policy", "units", "budget", *OPTIONAL_FOLDERS)
 
     @property
     def stored_models(self) -> list[str]:
@@ -38,21 +38,12 @@ def _code_fingerprint() -> str:
     return hashlib.sha256("\0".join(texts).encode()).hexdigest()
 
 
-def accounting_settings(settings: Settings) -> str:
-    """The settings that can change a figure."""
-    return settings.model_dump_json(
-        include={"timezone", "currency", "date_order", "aliases", "discounts", "policies", "variance", "bills"}
-    )
-
-
 class Builder:
     def __init__(self, project_dir: Path, settings: Settings, progress: Progress) -> None:
-        self._rates_path = project_dir / RATES_FILE
+        self._project_dir = project_dir
         self._settings = settings
         self._progress = progress
-        rates = self._rates_path.read_bytes() if self._rates_path.exists() else b""
-        accounting = accounting_settings(settings)
-        self._inputs_fingerprint = hashlib.sha256(f"{_code_fingerprint()}{accounting}".encode() + rates).hexdigest()
+        self._inputs_fingerprint = f"{_code_fingerprint()}:{inputs_fingerprint(project_dir, settings)}"
 
     def is_current(self, connection: Connection, stage: Stage) -> bool:
         info = read_info(connection)
@@ -65,19 +56,8 @@ class Builder:
         """Checks rates.csv and copies it and the settings into the ledger, unless they are there already."""
         if read_info(connection).get("inputs") == self._inputs_fingerprint:
             return
-        connection.execute(read_sql("macros") + read_sql("inputs"))
-        settings, variance = self._settings, self._settings.variance
-        insert_rows(
-            connection, "settings", [settings.model_dump() | variance.model_dump() | settings.bills.model_dump()]
-        )
-        insert_rows(connection, "aliases", ({"alias": key, "model": name} for key, name in settings.aliases.items()))
-        insert_rows(connection, "discounts", ({"provider": k, "percent": v} for k, v in settings.discounts.items()))
-        for table, sections in (("policies", settings.policies), ("baselines", variance.baselines)):
-            insert_rows(connection, table, ({"position": n} | row.model_dump() for n, row in enumerate(sections)))
-        if self._rates_path.exists():
-            from turnledger.pricing.contract import read_contract
-
-            insert_rows(connection, "contract_rates", read_contract(self._rates_path, settings, connection))
+        connection.execute(read_sql("macros"))
+        fill_lookups(connection, self._project_dir, self._settings)
         write_info(connection, inputs=self._inputs_fingerprint)
 
     def build(self, connection: Connection, stage: Stage) -> None:

@@ -6,8 +6,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from turnledger.build import RATES_FILE, accounting_settings
 from turnledger.errors import TurnledgerError
+from turnledger.inputs import RATES_FILE, accounting_settings
 from turnledger.ledger import Connection, fetch_dicts, insert_rows, note_state_changed, set_variable
 from turnledger.reporting.closed import to_stored
 from turnledger.reporting.publishing import current_months

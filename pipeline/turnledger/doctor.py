@@ -9,9 +9,10 @@ from pathlib import Path
 
 import duckdb
 
-from turnledger.build import RATES_FILE, Builder, Stage
+from turnledger.build import Builder, Stage
 from turnledger.errors import TurnledgerError, did_you_mean
 from turnledger.formatting import counted
+from turnledger.inputs import RATES_FILE
 from turnledger.ledger import LEDGER_FILE, Connection, Progress, fetch_dicts, open_ledger
 from turnledger.loading.discovery import PathKeys, find_sources
 from turnledger.loading.streams import UnreadableError

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from turnledger.build import RATES_FILE
+from turnledger.inputs import RATES_FILE
 from turnledger.settings import SETTINGS_FILE
 
 SETTINGS = """\

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from turnledger.build import RATES_FILE
 from turnledger.errors import TurnledgerError, UsageError, did_you_mean
 from turnledger.exports.chargeback import chargeback_table
 from turnledger.exports.focus import export_focus
 from turnledger.exports.views import export_dispute, export_parquet, export_workbook
 from turnledger.exports.writers import write_table
+from turnledger.inputs import RATES_FILE
 from turnledger.ledger import Connection, Progress, set_variable
 from turnledger.queries import parse_month
 from turnledger.resources import read_sql

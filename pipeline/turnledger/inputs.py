@@ -1,0 +1,38 @@
+"""Copies the settings and the files that users keep beside them into the ledger, as the lookups of sql/inputs.sql."""
+
+import hashlib
+from pathlib import Path
+
+from turnledger.ledger import Connection, insert_rows
+from turnledger.resources import read_sql
+from turnledger.settings import Settings
+
+RATES_FILE = "rates.csv"
+INPUT_FILES = (RATES_FILE,)
+
+
+def accounting_settings(settings: Settings) -> str:
+    """The settings that can change a figure."""
+    return settings.model_dump_json(
+        include={"timezone", "currency", "date_order", "aliases", "discounts", "policies", "variance", "bills"}
+    )
+
+
+def inputs_fingerprint(project_dir: Path, settings: Settings) -> str:
+    paths = [project_dir / name for name in INPUT_FILES]
+    contents = [path.read_bytes() if path.exists() else b"" for path in paths]
+    return hashlib.sha256(b"\0".join([accounting_settings(settings).encode(), *contents])).hexdigest()
+
+
+def fill_lookups(connection: Connection, project_dir: Path, settings: Settings) -> None:
+    connection.execute(read_sql("inputs"))
+    variance = settings.variance
+    insert_rows(connection, "settings", [settings.model_dump() | variance.model_dump() | settings.bills.model_dump()])
+    insert_rows(connection, "aliases", ({"alias": key, "model": name} for key, name in settings.aliases.items()))
+    insert_rows(connection, "discounts", ({"provider": k, "percent": v} for k, v in settings.discounts.items()))
+    for table, sections in (("policies", settings.policies), ("baselines", variance.baselines)):
+        insert_rows(connection, table, ({"position": n} | row.model_dump() for n, row in enumerate(sections)))
+    if (project_dir / RATES_FILE).exists():
+        from turnledger.pricing.contract import read_contract
+
+        insert_rows(connection, "contract_rates", read_contract(project_dir / RATES_FILE, settings, connection))
