@@ -8,12 +8,13 @@ from markupsafe import escape
 from turnledger import typed_json
 from turnledger.ledger import Connection
 from turnledger.reporting.figures import Figures
+from turnledger.reporting.tables import replace_cells
 
 ERASED = "erased"
 
 
 def to_stored(figures: Figures) -> str:
-    return typed_json.dumps(asdict(figures) | {"signed_page": None})
+    return typed_json.dumps(asdict(figures) | {"signed_page": None, "details": {}})
 
 
 def read_closed_months(connection: Connection) -> dict[str, Figures]:
@@ -29,15 +30,16 @@ def erase_from_closings(connection: Connection, references: set[str], new_file_n
     """Takes pruned conversations' references, and files named after them, out of every closing. No amount changes."""
     for closing_id, stored, page in connection.execute("select closing_id, figures, page from closings").fetchall():
         figures = typed_json.loads(stored)
+        cells = {}
         for row in (row for rows in figures["rows"].values() for row in rows):
             if (reference := row.get("conversation_ref")) and reference in references:
                 page = page.replace(f"<code>{escape(reference)}</code>", f"<code>{ERASED}</code>")
-                row["conversation_ref"] = ERASED
+                cells[reference] = row["conversation_ref"] = ERASED
             for column, value in row.items():
                 if column.endswith("file") and value in new_file_names:
                     page = page.replace(f">{escape(value)}", f">{new_file_names[value]}")
-                    row[column] = new_file_names[value]
+                    cells[value] = row[column] = new_file_names[value]
         connection.execute(
             "update closings set figures = ?, page = ? where closing_id = ?",
-            [typed_json.dumps(figures), page, closing_id],
+            [typed_json.dumps(figures), replace_cells(page, cells), closing_id],
         )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from turnledger.formatting import counted, money
+from turnledger.formatting import counted
 from turnledger.incidents import describe
 from turnledger.reporting import wording
 from turnledger.reporting.figures import Figures, Row
@@ -32,9 +32,9 @@ def review_findings(figures: Figures) -> list[Finding]:
 
 
 def _spend(figures: Figures) -> Finding:
-    totals, currency = figures.first("totals"), figures.currency
+    totals = figures.first("totals")
     cost, calls = totals["cost"], counted(totals["calls"], "call")
-    finding = Finding("spend", "What did we spend?", f"We spent {money(cost, currency)} on {calls}.", "measured")
+    finding = Finding("spend", "What did we spend?", f"We spent {figures.money(cost)} on {calls}.", "measured")
     if cost is None:
         why = "no usage was logged" if totals["calls_without_usage"] == totals["calls"] else "there is no rate"
         finding.answer, finding.basis = f"Spend is unknown: {why} for the month's {calls}.", None
@@ -42,14 +42,14 @@ def _spend(figures: Figures) -> Finding:
         top = figures.first("workloads")
         finding.details.append(
             f"The largest of {totals['workloads']:,} workloads was {top['workload']}, "
-            f"at {money(top['cost'], currency)} ({share(top['cost'], cost)})."
+            f"at {figures.money(top['cost'])} ({share(top['cost'], cost)})."
         )
     for amount, caveat in (
         (totals["list_priced_cost"], "is at list prices, not at contracted rates."),
         (totals["cost_assumed_uncached"], "assumes no cache, as no cache fields were logged; the bill may be lower."),
     ):
         if amount:
-            finding.details.append(f"{'All' if amount == cost else money(amount, currency)} of the total {caveat}")
+            finding.details.append(f"{'All' if amount == cost else figures.money(amount)} of the total {caveat}")
     if totals["pruned_calls"]:
         pruned = counted(totals["pruned_calls"], "call")
         finding.details.append(f"Totals include {pruned} since pruned, which charts of turns and conversations do not.")
@@ -82,7 +82,7 @@ def _restated(figures: Figures) -> Finding | None:
     if not (restated := figures.first("restatements")):
         return None
     months = listed([wording.month_name(month) for month in restated["all_months"]])
-    answer = f"Yes: {money(restated['all_amount'], figures.currency)} is restated for {months}."
+    answer = f"Yes: {figures.money(restated['all_amount'])} is restated for {months}."
     details = ["The signed figures stand. The change is booked in this month, on top of the spend above."]
     return Finding("restatements", "Did a closed month change?", answer, "measured", details, needs_attention=True)
 
@@ -109,7 +109,7 @@ def _history(figures: Figures) -> Finding:
     details = [f"That is {tokens:,} of the {whole:,} input tokens of turn calls."]
     if spend and history["history_cost"] is not None:
         answer += (
-            f" and cost {money(history['history_cost'], figures.currency)}, "
+            f" and cost {figures.money(history['history_cost'])}, "
             f"{share(history['history_cost'], spend)} of total spend"
         )
     elif spend is None:
@@ -166,7 +166,7 @@ def _incident_sentence(incident: Row) -> str:
 
 
 def _compactions(figures: Figures) -> Finding:
-    question, currency = "Did our compactions pay?", figures.currency
+    question = "Did our compactions pay?"
     if not figures.rows["compactions"]:
         advice = "If there were some, log compaction_triggered, or the summarising call with call_kind compaction."
         return Finding("compactions", question, "No compaction was logged.", details=[advice])
@@ -179,25 +179,25 @@ def _compactions(figures: Figures) -> Finding:
     valued = counted(total["compactions"] - total["unvalued"], "compaction")
     if net >= 0 and losers:
         where = listed([row["workload"] for row in losers], total["losing_workloads"])
-        answer = f"Not in {where}, although in all {valued} saved a net {money(net, currency)}."
+        answer = f"Not in {where}, although in all {valued} saved a net {figures.money(net)}."
     elif net >= 0:
-        answer = f"Yes: {valued} saved a net {money(net, currency)}."
+        answer = f"Yes: {valued} saved a net {figures.money(net)}."
     elif total["is_losing"]:
-        answer = f"No: {valued} lost a net {money(-net, currency)}."
+        answer = f"No: {valued} lost a net {figures.money(-net)}."
     else:
-        answer = f"Not yet: {valued} left us {money(-net, currency)} behind so far."
+        answer = f"Not yet: {valued} left us {figures.money(-net)} behind so far."
     details = [
-        f"{row['workload']} lost {money(-row['net_saving'], currency)} on {counted(row['compactions'], 'compaction')}, "
+        f"{row['workload']} lost {figures.money(-row['net_saving'])} on {counted(row['compactions'], 'compaction')}, "
         f"of which {row['paid_back']:,} paid back."
         for row in losers
     ]
     behind = [row for row in workloads if not row["is_losing"] and (row["net_saving"] or 0) < 0]
     if behind and workloads[1:]:
         details += [
-            f"{row['workload']} is {money(-row['net_saving'], currency)} behind so far." for row in behind[:NAMED]
+            f"{row['workload']} is {figures.money(-row['net_saving'])} behind so far." for row in behind[:NAMED]
         ]
     if losers and (ahead := [row for row in workloads if (row["net_saving"] or 0) > 0]):
-        details.append(f"{ahead[-1]['workload']} saved {money(ahead[-1]['net_saving'], currency)}.")
+        details.append(f"{ahead[-1]['workload']} saved {figures.money(ahead[-1]['net_saving'])}.")
     if total["pending"]:
         details.append(f"{total['pending']:,} may still pay back, in conversations active in the last day.")
     if total["unvalued"]:
@@ -210,7 +210,7 @@ def _compactions(figures: Figures) -> Finding:
 
 
 def _cache_misses(figures: Figures) -> Finding:
-    question, totals, currency = "What did cache misses cost?", figures.first("totals"), figures.currency
+    question, totals = "What did cache misses cost?", figures.first("totals")
     if totals["cache_read_tokens"] is None:
         advice = "Log cached_tokens_actual and cache_write_tokens_actual."
         return Finding("cache", question, "Unknown: no cache fields were logged.", details=[advice])
@@ -226,18 +226,16 @@ def _cache_misses(figures: Figures) -> Finding:
         answer = f"{counted(total['calls'], 'call')} missed the cache, at {extra} cost."
         return Finding("cache", question, answer, "inferred")
     priced = [row for row in rows if row["cost"] is not None]
-    causes = [f"{wording.MISS_CAUSES[r['cause']]} ({money(r['cost'], currency)})" for r in priced if not r["workload"]]
+    causes = [f"{wording.MISS_CAUSES[r['cause']]} ({figures.money(r['cost'])})" for r in priced if not r["workload"]]
     worst = next(row for row in priced if row["workload"])
     details = [
         f"Likely {'causes' if causes[1:] else 'cause'}: {listed(causes)}.",
-        f"The dearest case was {worst['workload']}, with {money(worst['cost'], currency)} "
+        f"The dearest case was {worst['workload']}, with {figures.money(worst['cost'])} "
         f"from {wording.MISS_CAUSES[worst['cause']]}.",
     ]
     if totals["cost_assumed_uncached"]:
         details.append("Calls with no cache fields could not be checked.")
-    answer = (
-        f"Cache misses cost {money(total['cost'], currency)}, {share(total['cost'], totals['cost'])} of total spend."
-    )
+    answer = f"Cache misses cost {figures.money(total['cost'])}, {share(total['cost'], totals['cost'])} of total spend."
     return Finding("cache", question, answer, "inferred", details, total["cost"] * 10 > totals["cost"])
 
 

@@ -1,71 +1,184 @@
 """Keeps the out folder in step with the ledger, rendering only what has changed."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date
 from pathlib import Path
 
-from turnledger.errors import TurnledgerError
+from turnledger.errors import TurnledgerError, UsageError
 from turnledger.files import write_atomically, writing_folder
-from turnledger.ledger import Connection, Progress, fetch_dicts, set_variable
+from turnledger.ledger import Connection, Progress, fetch_dicts, read_info, set_variable
+from turnledger.reporting import folder
 from turnledger.reporting.closed import read_closed_months
-from turnledger.reporting.figures import Figures, read_ledger_figures, read_months, read_night
-from turnledger.reporting.palette import Palette
-from turnledger.reporting.rendering import fingerprint, render
+from turnledger.reporting.figures import Figures, Owner
+from turnledger.reporting.folder import marks, review_path
+from turnledger.reporting.reading import Reader
+from turnledger.reporting.rendering import fingerprint, render, spend_mark
+from turnledger.reporting.wording import listed
 from turnledger.resources import read_sql
 from turnledger.settings import Settings
 
-HEAD_BYTES = 1024
+INDEX_QUERIES = ("totals", "incidents", "budget_headline")
 
 
 def publish_pages(
     connection: Connection, settings: Settings, out_dir: Path, progress: Progress
 ) -> tuple[list[Path], Path | None]:
     """Returns the pages written, and the latest month's review whether or not it is among them."""
+    stamp, record = _stamp(connection, settings), folder.read_record(out_dir)
+    if record.get("stamp") == stamp and record.get("pages") == folder.listing(out_dir):
+        return [], record["latest"] and review_path(out_dir, record["latest"])
     progress("Reading the figures for the pages")
-    ledger, palette = read_ledger_figures(connection, settings), Palette()
+    publisher = _Publisher(connection, settings, out_dir, progress)
+    reader = publisher.reader
     with _no_earlier_than_the_data(connection):
-        live = read_months(connection, ledger, palette)
+        live = reader.months()
     months = _with_closed(connection, live)
-    pages = [(_review_path(out_dir, month), "review.html", figures) for month, figures in months.items()]
-    if live:
-        night = read_night(connection, ledger, palette)
-        pages.append((out_dir / f"nightly-{night.first('status')['day']}.html", "nightly.html", night))
+    night = reader.night() if live else None
+    sources = {month: fingerprint(figures) for month, figures in live.items()}
     with writing_folder(out_dir, settings.wait_seconds):
-        written = [
-            _write_page(path, template, figures, progress)
-            for path, template, figures in pages
-            if not _is_current(path, figures)
-        ]
-        _remove_pages_without_data(connection, out_dir, months)
-        written += _write_index(connection, out_dir, ledger, months)
-    return written, _review_path(out_dir, max(months)) if months else None
+        with _no_earlier_than_the_data(connection):
+            for month, figures in months.items():
+                publisher.refresh_review(reader, month, figures)
+            publisher.refresh_owners(
+                {month for month, mark in record.get("months", {}).items() if sources.get(month) == mark}
+            )
+        if night:
+            publisher.refresh_night(night)
+        publisher.finish(months)
+        folder.write_record(out_dir, stamp=stamp, months=sources, latest=max(months, default=None))
+    return publisher.written, review_path(out_dir, max(months)) if months else None
 
 
 def publish_review(
-    connection: Connection, settings: Settings, out_dir: Path, month: str | None, progress: Progress
+    connection: Connection,
+    settings: Settings,
+    out_dir: Path,
+    month: str | None,
+    progress: Progress,
+    *,
+    workload: str | None = None,
+    team: str | None = None,
 ) -> Path:
+    if workload is not None and team is not None:
+        raise UsageError("A page has one owner: give a workload or a team, not both.")
+    owner = Owner("workload", workload) if workload is not None else Owner("team", team) if team is not None else None
     progress("Reading the figures for the review")
-    ledger = read_ledger_figures(connection, settings)
-    months = _with_closed(connection, read_months(connection, ledger, Palette()))
+    publisher = _Publisher(connection, settings, out_dir, progress)
+    months = _with_closed(connection, publisher.reader.months(only=INDEX_QUERIES))
     if not months:
         raise TurnledgerError(
             "The ledger holds no calls, so there is no month to review. Load some: turnledger run PATH"
         )
-    month = month or max(months)
-    if month not in months:
-        raise TurnledgerError(f"The ledger has no calls in {month}. It has calls in: {', '.join(months)}.")
+    reader = Reader(connection, settings, owner) if owner else publisher.reader
+    known = reader.months(only=["totals"]) if owner else months
+    if owner and not known:
+        raise _unknown_owner(connection, owner)
+    month = month or max(known)
+    if month not in known:
+        whose = f"The {owner.kind} {owner.name}" if owner else "The ledger"
+        raise TurnledgerError(f"{whose} has no calls in {month}. It has calls in: {', '.join(known)}.")
+    figures = known[month] if known[month].signed_page else reader.months(month)[month]
     with writing_folder(out_dir, settings.wait_seconds):
-        path = _write_page(_review_path(out_dir, month), "review.html", months[month], progress)
-        _remove_pages_without_data(connection, out_dir, months)
-        _write_index(connection, out_dir, ledger, months)
+        path = publisher.write_review(reader, month, figures)
+        publisher.finish(months)
     return path
 
 
+def current_review(connection: Connection, settings: Settings, month: str) -> Figures | None:
+    """A month as the ledger now has it, closed or not, ready to render."""
+    reader = Reader(connection, settings)
+    if figures := reader.months(month).get(month):
+        reader.add_details(figures)
+    return figures
+
+
 def current_months(connection: Connection, settings: Settings) -> dict[str, Figures]:
-    """Every month as the ledger now has it, closed or not."""
-    return read_months(connection, read_ledger_figures(connection, settings), Palette())
+    reader = Reader(connection, settings)
+    months = reader.months()
+    for figures in months.values():
+        reader.add_details(figures)
+    return months
+
+
+class _Publisher:
+    """Writes and removes pages. The caller holds the folder's lock."""
+
+    def __init__(self, connection: Connection, settings: Settings, out_dir: Path, progress: Progress) -> None:
+        self._connection, self._settings, self._out_dir, self._progress = connection, settings, out_dir, progress
+        self.reader = Reader(connection, settings)
+        self.written: list[Path] = []
+
+    def write_review(self, reader: Reader, month: str, figures: Figures) -> Path:
+        path = review_path(self._out_dir, month, figures.owner)
+        self._progress(f"Rendering {path.name}")
+        if not figures.signed_page:
+            reader.add_details(figures)
+        self._write(path, figures.signed_page or render("review.html", figures))
+        return path
+
+    def refresh_review(self, reader: Reader, month: str, figures: Figures) -> None:
+        if not _is_current(review_path(self._out_dir, month, figures.owner), figures):
+            self.write_review(reader, month, figures)
+
+    def refresh_owners(self, unchanged_months: set[str]) -> None:
+        """An owner's page, once asked for, follows its month, so nothing that was pruned or unloaded stays in it."""
+        for path, (month, owner) in folder.review_pages(self._out_dir).items():
+            if owner and month not in unchanged_months:
+                reader = Reader(self._connection, self._settings, owner)
+                if figures := reader.months(month).get(month):
+                    self.refresh_review(reader, month, figures)
+                else:
+                    path.unlink()
+
+    def refresh_night(self, night: Figures) -> None:
+        path = self._out_dir / f"nightly-{night.first('status')['day']}.html"
+        if not _is_current(path, night):
+            self._progress(f"Rendering {path.name}")
+            self._write(path, render("nightly.html", night))
+
+    def finish(self, months: dict[str, Figures]) -> None:
+        self._remove_pages_without_data(months)
+        self._write_index(months)
+
+    def _remove_pages_without_data(self, months: dict[str, Figures]) -> None:
+        """A nightly page is a record of its night, and stays until the last day of calls that it showed is unloaded."""
+        days = {str(day) for (day,) in self._connection.execute("select distinct day from daily_spend").fetchall()}
+        for path in folder.nightly_pages(self._out_dir).values():
+            if not days or marks(path).get("rests_on") not in {*days, None}:
+                path.unlink()
+        for path, (month, _) in folder.review_pages(self._out_dir).items():
+            if month not in months:
+                path.unlink()
+
+    def _write_index(self, months: dict[str, Figures]) -> None:
+        pages = folder.review_pages(self._out_dir)
+        reviews = [
+            {
+                "file": path.name,
+                "exists": path.is_file(),
+                "is_current": bool(figures.signed_page) or marks(path).get("spend") == spend_mark(figures),
+                "figures": figures,
+                "owners": {page.name: owner for page, (of, owner) in pages.items() if owner and of == month},
+            }
+            for month, figures in reversed(months.items())
+            for path in [review_path(self._out_dir, month)]
+        ]
+        restated = fetch_dicts(self._connection, read_sql("reports/open_restatements"))
+        nights = folder.nightly_pages(self._out_dir)
+        content = render("index.html", self.reader.ledger, reviews=reviews, nights=nights, restated=restated)
+        path = self._out_dir / "index.html"
+        if not path.is_file() or path.read_bytes() != content:
+            self._write(path, content)
+
+    def _write(self, path: Path, content: bytes) -> None:
+        write_atomically(path, content)
+        self.written.append(path)
+
+
+def _stamp(connection: Connection, settings: Settings) -> str:
+    """Of everything that the pages depend on."""
+    state = connection.execute(read_sql("reports/stamp")).fetchall()
+    return fingerprint([state, sorted(read_info(connection).items()), settings.model_dump_json()])
 
 
 def _with_closed(connection: Connection, months: dict[str, Figures]) -> dict[str, Figures]:
@@ -83,63 +196,18 @@ def _no_earlier_than_the_data(connection: Connection) -> Iterator[None]:
     set_variable(connection, "as_of", given)
 
 
-def _review_path(out_dir: Path, month: str) -> Path:
-    return out_dir / f"review-{month}.html"
-
-
-def _write_page(path: Path, template: str, figures: Figures, progress: Progress) -> Path:
-    progress(f"Rendering {path.name}")
-    write_atomically(path, figures.signed_page or render(template, figures))
-    return path
-
-
-def _marks(path: Path) -> dict[str, str]:
-    """What a page of ours notes about itself in its head. Empty for a missing page, or a file that is not ours."""
-    if not path.is_file():
-        return {}
-    with path.open("rb") as file:
-        head = file.read(HEAD_BYTES).decode(errors="replace")
-    return dict(re.findall(r'<meta name="turnledger-(\w+)" content="([^"]*)">', head))
-
-
 def _is_current(path: Path, figures: Figures) -> bool:
     if figures.signed_page:
         return path.is_file() and path.read_bytes() == figures.signed_page
-    return _marks(path).get("figures") == fingerprint(figures)
+    return marks(path).get("figures") == fingerprint(figures)
 
 
-def _nightly_pages(out_dir: Path) -> dict[date, Path]:
-    """By day, newest first. A copy that someone saved under another name is theirs."""
-    paths = sorted(out_dir.glob("nightly-????-??-??.html"), reverse=True)
-    return {
-        date.fromisoformat(day): path for path in paths if (day := _marks(path).get("day")) and path.stem.endswith(day)
-    }
-
-
-def _remove_pages_without_data(connection: Connection, out_dir: Path, months: dict[str, Figures]) -> None:
-    """A nightly page is a record of its night, and stays until the last day of calls that it showed is unloaded."""
-    days = {str(day) for (day,) in connection.execute("select distinct day from daily_spend").fetchall()}
-    for path in _nightly_pages(out_dir).values():
-        if not days or _marks(path).get("rests_on") not in {*days, None}:
-            path.unlink()
-    for path in out_dir.glob("review-????-??.html"):
-        month = _marks(path).get("month")
-        if month and month not in months and path == _review_path(out_dir, month):
-            path.unlink()
-
-
-def _write_index(connection: Connection, out_dir: Path, ledger: Figures, months: dict[str, Figures]) -> list[Path]:
-    reviews = [
-        {"file": page.name, "exists": page.is_file(), "is_current": _is_current(page, figures), "figures": figures}
-        for month, figures in reversed(months.items())
-        for page in [_review_path(out_dir, month)]
-    ]
-    restated = fetch_dicts(connection, read_sql("reports/open_restatements"))
-    path, content = (
-        out_dir / "index.html",
-        render("index.html", ledger, reviews=reviews, nights=_nightly_pages(out_dir), restated=restated),
-    )
-    if path.is_file() and path.read_bytes() == content:
-        return []
-    write_atomically(path, content)
-    return [path]
+def _unknown_owner(connection: Connection, owner: Owner) -> TurnledgerError:
+    rows = connection.execute(
+        f"select {owner.kind} as name from daily_spend where name is not null group by name "
+        "order by jaro_winkler_similarity(lower(name), lower(?)) desc, name",
+        [owner.name],
+    ).fetchall()
+    names = [name for (name,) in rows]
+    known = f"The ledger has: {listed(names[:5], len(names))}." if names else "No call names one: log team."
+    return TurnledgerError(f"No call belongs to the {owner.kind} {owner.name!r}. {known}")

@@ -4,23 +4,28 @@ import base64
 import hashlib
 from datetime import timedelta
 from functools import cache, partial
-from importlib.metadata import version
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from turnledger import formatting, incidents
 from turnledger.pricing.advice import rows_to_add
-from turnledger.reporting import charts, svg, tie_out, wording
+from turnledger.reporting import charts, plot, tables, tie_out, wording
 from turnledger.reporting.figures import Figures
 from turnledger.reporting.findings import review_findings
-from turnledger.reporting.palette import COLOURS
-from turnledger.resources import PACKAGE_DIR, REPORTS_DIR
+from turnledger.reporting.palette import ALERT, COLOURS, FAINT, INK, MUTED
+from turnledger.resources import PACKAGE_DIR, REPORTS_DIR, SQL_DIR
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 
-def fingerprint(figures: Figures) -> str:
+def fingerprint(figures: object) -> str:
     return hashlib.sha256(f"{_design_fingerprint()}{figures!r}".encode()).hexdigest()
+
+
+def spend_mark(figures: Figures) -> str:
+    """Tells the index whether a page shows its month's present spend, without reading the rest of the month."""
+    return hashlib.sha256(repr(figures.first("totals")).encode()).hexdigest()[:16]
 
 
 @cache
@@ -28,20 +33,23 @@ def _design_fingerprint() -> str:
     """Of everything but the figures that decides a page's bytes."""
     sources = [*sorted(REPORTS_DIR.rglob("*.*")), *sorted((PACKAGE_DIR / "reporting").glob("*.py"))]
     sources += [PACKAGE_DIR / name for name in ("formatting.py", "incidents.py", "pricing/advice.py")]
+    sources += sorted((SQL_DIR / "reports").rglob("*.sql"))
     content = b"\0".join(path.read_bytes() for path in sources if path.is_file())
-    return hashlib.sha256(content + version("vl-convert-python").encode()).hexdigest()
+    return hashlib.sha256(content).hexdigest()
 
 
 def render(template: str, figures: Figures, **context: Any) -> bytes:
     """A template sees each query's rows under the query's name."""
+    month_end = figures.first("totals").get("month_end")
     shared = {
+        "file_prefix": f"{month_end:%Y-%m}" if month_end else figures.first("status").get("day", "turnledger"),
         "figures": figures,
         "fingerprint": fingerprint(figures),
-        "money": partial(formatting.money, currency=figures.currency),
+        "money": figures.money,
+        "about": figures.about,
         "rate": partial(wording.rate, currency=figures.currency),
-        "draw": partial(svg.draw, currency=figures.currency),
     }
-    return _environment().get_template(template).render(figures.rows | shared | context).encode()
+    return _environment().get_template(template).render(figures.rows | figures.details | shared | context).encode()
 
 
 @cache
@@ -61,6 +69,12 @@ def _environment() -> "Environment":
         style=style,
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         charts=charts,
+        plot=plot,
+        tables=tables,
+        greys={"ink": INK, "muted": MUTED, "faint": FAINT, "alert": ALERT},
+        helpers=lambda name: import_module(f"turnledger.reporting.{name}"),
+        spend_mark=spend_mark,
+        tokens=wording.tokens,
         bills=tie_out,
         words=wording,
         count=wording.count,

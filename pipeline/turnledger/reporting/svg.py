@@ -1,15 +1,13 @@
-"""A Vega-Lite spec as inline SVG that scales with the page."""
+"""The look of the emails' Vega-Lite charts. Pages draw theirs with `plot`."""
 
-import re
 from typing import Any
 
-from markupsafe import Markup, escape
+from turnledger.reporting.palette import MUTED, RULE
 
-from turnledger.formatting import SYMBOLS
+__all__ = ["CONFIG", "MUTED", "Spec"]
 
 Spec = dict[str, Any]
 
-INK, MUTED, RULE = "#1d2733", "#5b6673", "#e4e7eb"
 CONFIG = {
     "background": None,
     "padding": 4,
@@ -34,18 +32,3 @@ CONFIG = {
     "text": {"color": MUTED, "fontSize": 12},
     "legend": {"disable": True},
 }
-
-
-def draw(spec: Spec, label: str, currency: str) -> Markup:
-    """Specs hold numbers and our own words only. Users' names stay in the HTML, where nothing evaluates them."""
-    import vl_convert
-
-    symbol = [SYMBOLS[currency], ""] if currency in SYMBOLS else ["", f" {currency}"]
-    svg = vl_convert.vegalite_to_svg(
-        spec | {"config": CONFIG, "autosize": {"type": "fit-x", "contains": "padding"}},
-        allowed_base_urls=[],
-        format_locale={"decimal": ".", "thousands": ",", "grouping": [3], "currency": symbol},
-    )
-    head, _, body = svg.partition(">")
-    [view_box] = re.findall(r'viewBox="[^"]*"', head)
-    return Markup(f'<svg {view_box} role="img" aria-label="{escape(label)}">{body}')

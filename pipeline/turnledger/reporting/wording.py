@@ -4,7 +4,7 @@ from datetime import date
 from decimal import Decimal
 
 from turnledger.formatting import exact, money
-from turnledger.reporting.figures import Row
+from turnledger.reporting.figures import Row, Shown
 
 PARTS = {
     "fixed": "Fixed prompt",
@@ -73,29 +73,58 @@ MONTHS = (
     "July", "August", "September", "October", "November", "December",
 )  # fmt: skip
 
+SUFFIXES = ((10**12, "T"), (10**9, "B"), (10**6, "M"), (10**3, "k"))
+
 Number = int | Decimal
 
 
-def count(number: int | None) -> str:
-    return "unknown" if number is None else f"{number:,}"
+def count(number: int | None) -> Shown:
+    return Shown("unknown" if number is None else f"{number:,}", number)
 
 
-def share(part: Number | None, whole: Number | None) -> str:
+def short(number: float) -> str:
+    """To three significant digits, such as 1.25M."""
+    number = float(f"{number:.3g}")
+    size, suffix = next(((size, suffix) for size, suffix in SUFFIXES if abs(number) >= size), (1, ""))
+    return exact(Decimal(f"{number / size:.3g}")).replace("-", "−") + suffix
+
+
+def tokens(number: float | None) -> Shown:
+    """In full below 100,000."""
+    if number is None:
+        return count(None)
+    return Shown(f"{number:,.0f}" if abs(number) < 100_000 else short(number), number)
+
+
+def share(part: Number | None, whole: Number | None) -> Shown:
     """Never rounds a real part to none or to all."""
     if part is None or not whole:
-        return "–"
+        return Shown("–")
     text = f"{Decimal(part) / whole:.1%}"
     if text == "0.0%" and part:
-        return "<0.1%"
-    return ">99.9%" if text == "100.0%" and part < whole else text
+        text = "<0.1%"
+    return Shown(">99.9%" if text == "100.0%" and part < whole else text, float(part / whole), "fraction")
 
 
-def signed(ratio: float) -> str:
-    return f"{ratio:+.1%}".replace("-", "−")
+def percent(ratio: float | None) -> Shown:
+    return Shown("–" if ratio is None else f"{ratio:.1%}", ratio, "fraction")
 
 
-def day_name(day: date) -> str:
-    return f"{day.day} {MONTHS[day.month - 1]}"
+def signed(ratio: float) -> Shown:
+    return Shown(f"{ratio:+.1%}".replace("-", "−"), ratio, "fraction")
+
+
+def with_sign(amount: Shown) -> Shown:
+    """For a change in money."""
+    return Shown(f"+{amount}", amount.digits, amount.unit) if Decimal(amount.digits or 0) > 0 else amount
+
+
+def day_name(day: date) -> Shown:
+    return Shown(f"{day.day} {MONTHS[day.month - 1]}", day)
+
+
+def short_day(day: date) -> Shown:
+    return Shown(f"{day.day} {MONTHS[day.month - 1][:3]}", day)
 
 
 def day_span(row: Row) -> str:
@@ -104,8 +133,8 @@ def day_span(row: Row) -> str:
     return day_name(last) if first == last else f"{first.day}\N{EN DASH}{day_name(last)}"
 
 
-def change(number: int) -> str:
-    return f"{number:+,}".replace("-", "−") if number else "0"
+def change(number: int) -> Shown:
+    return Shown(f"{number:+,}".replace("-", "−") if number else "0", number)
 
 
 def date_name(day: date) -> str:
@@ -122,10 +151,10 @@ def listed(items: list[str], total: int = 0) -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
 
 
-def rate(per_million: Decimal, token_class: str, currency: str) -> str:
+def rate(per_million: Decimal, token_class: str, currency: str) -> Shown:
     """Unrounded, in the unit that rates.csv uses: per million tokens, or per thousand for a fee."""
     amount = per_million.scaleb(-3) if token_class in FEES else per_million
-    return money(amount, currency, max(2, len(exact(amount).partition(".")[2])))
+    return Shown(money(amount, currency, max(2, len(exact(amount).partition(".")[2]))), amount, currency)
 
 
 def class_name(token_class: str) -> str:

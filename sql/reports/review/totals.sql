@@ -42,4 +42,5 @@ select
     spend.data_ends_on >= spend.month_end as is_whole
 from spend
 left join listed on spend.month_end = listed.month_end
+where in_months(spend.month_end)
 order by spend.month_end

@@ -4,7 +4,7 @@ select
     file,
     problem,
     count(*) over () as all_files
-from source_files
-where not is_unloaded and problem is not null
+from files
+where unloaded_by is null and problem is not null
 order by file, problem
 limit 10

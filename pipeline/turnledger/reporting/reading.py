@@ -1,0 +1,110 @@
+"""Runs the queries in sql/reports. Each returns a bounded number of rows for a page."""
+
+from collections.abc import Collection
+from datetime import date
+from decimal import Decimal
+from functools import cache
+
+from turnledger.errors import AuditError
+from turnledger.formatting import exact
+from turnledger.ledger import Connection, fetch_dicts, read_info, set_variable
+from turnledger.reporting.figures import Figures, Owner, Row
+from turnledger.reporting.palette import Palette
+from turnledger.reporting.wording import CAUSES
+from turnledger.resources import SQL_DIR, read_sql
+from turnledger.settings import Settings
+
+# A query without this line is not run for an owner's page, so a new one cannot leak by oversight.
+FILTERED = "\n-- owners: filtered\n"
+
+
+class Reader:
+    """Reads the whole ledger's pages, or one owner's."""
+
+    def __init__(self, connection: Connection, settings: Settings, owner: Owner | None = None) -> None:
+        self._connection, self._settings, self._owner = connection, settings, owner
+        self._is_synthetic = bool(read_info(connection).get("synthetic"))
+        self._palette = Palette()
+        self._colours: dict[date, dict[str, int]] | None = None
+        self.ledger = self._figures(self._run("ledger"), {})
+        """What belongs to no month, and so to every page."""
+
+    def months(self, month: str | None = None, only: Collection[str] | None = None) -> dict[str, Figures]:
+        """By YYYY-MM, oldest first: every month with calls, or the one named. Each query makes one pass for all."""
+        colours = self._enter(month)
+        results = self._run("review", only)
+        months: dict[date, dict[str, list[Row]]] = {
+            totals["month_end"]: {name: [] for name in results} for totals in results["totals"]
+        }
+        for name, rows in results.items():
+            for row in rows:
+                if row["month_end"] in months:
+                    months[row["month_end"]][name].append(row)
+        pages = {f"{end:%Y-%m}": self._figures(self.ledger.rows | rows, colours[end]) for end, rows in months.items()}
+        if only is None:
+            for name, figures in pages.items():
+                _check_parts_add_up(name, figures)
+        return pages
+
+    def add_details(self, figures: Figures) -> None:
+        """What only single calls can tell, for the few conversations and workloads that the page names."""
+        self._enter(f"{figures.first('totals')['month_end']:%Y-%m}")
+        named = figures.rows["conversations"]
+        figures.details["turns"] = named and fetch_dicts(
+            self._connection,
+            read_sql("reports/turns"),
+            {
+                "workloads": [row["workload"] for row in named],
+                "conversations": [row["conversation_ref"] for row in named],
+            },
+        )
+
+    def night(self) -> Figures:
+        self._enter(None)
+        for name in ("recent_spend", "recent_workloads"):
+            self._connection.execute(f"create or replace temp table {name} as {read_sql(f'reports/{name}')}")
+        rows = self._run("nightly")
+        colours = self._palette.assign([row["workload"] for row in rows["workloads"] if row["series"]])
+        return self._figures(self.ledger.rows | rows, colours)
+
+    def _enter(self, month: str | None) -> dict[date, dict[str, int]]:
+        """Points the queries at this owner and month. Returns each month's colours."""
+        connection, owner = self._connection, self._owner
+        for kind in ("workload", "team"):
+            name = owner.name if owner and owner.kind == kind else None
+            connection.execute(f"set variable owner_{kind} = ?::varchar", [name])
+        set_variable(connection, "review_from", date.fromisoformat(f"{month or '0001-01'}-01"))
+        set_variable(connection, "review_until", date.fromisoformat(f"{month or '9999-01'}-01"))
+        connection.execute(read_sql("reports/scope"))
+        if self._colours is None:
+            leaders = connection.execute(read_sql("reports/leaders")).fetchall()
+            self._colours = {month_end: self._palette.assign(workloads) for month_end, workloads in leaders}
+        return self._colours
+
+    def _run(self, folder: str, only: Collection[str] | None = None) -> dict[str, list[Row]]:
+        return {
+            name: fetch_dicts(self._connection, sql) if self._owner is None or FILTERED in sql else []
+            for name, sql in _queries(folder).items()
+            if only is None or name in only
+        }
+
+    def _figures(self, rows: dict[str, list[Row]], colours: dict[str, int]) -> Figures:
+        settings = self._settings
+        return Figures(settings.currency, settings.timezone, self._is_synthetic, rows, colours, self._owner)
+
+
+@cache
+def _queries(folder: str) -> dict[str, str]:
+    paths = sorted((SQL_DIR / "reports" / folder).glob("*.sql"))
+    return {path.stem: path.read_text(encoding="utf-8") for path in paths}
+
+
+def _check_parts_add_up(month: str, figures: Figures) -> None:
+    gap = (figures.first("totals")["cost"] or Decimal()) - sum(part["cost"] for part in figures.rows["money_parts"])
+    if tie := figures.first("tie_out"):
+        gap = gap or tie["billed_cost"] - tie["ledger_cost"] - sum(tie[cause] for cause in CAUSES)
+    if gap:
+        raise AuditError(
+            f"The parts of {month}'s spend miss its total by {exact(gap)} {figures.currency}, so no page was "
+            "published. This is a fault in turnledger, not in your data: please report it."
+        )

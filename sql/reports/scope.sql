@@ -1,0 +1,51 @@
+-- What the review's queries may read: the months from `review_from` to `review_until`, and one owner's calls or all.
+
+create or replace temp macro in_months(day) as
+day between getvariable('review_from') and last_day(getvariable('review_until'));
+
+create or replace temp macro is_ours(workload, team) as
+(getvariable('owner_workload') is null or workload = getvariable('owner_workload'))
+and (getvariable('owner_team') is null or team is not distinct from getvariable('owner_team'));
+
+-- Every month's workloads by spend. The first seven are a series of their own; the rest share series 0, "other".
+create or replace temp table all_rankings as
+with by_team as (
+    select
+        last_day(day) as month_end,
+        workload,
+        team,
+        sum(cost) as cost,
+        sum(calls) as calls,
+        bool_and(is_ours(workload, team)) over (partition by last_day(day), workload) as is_all_ours
+    from daily_spend
+    group by last_day(day), workload, team
+),
+
+ranked as (
+    select
+        month_end,
+        workload,
+        first(team order by cost desc, calls desc, team asc) as team,
+        bool_and(is_all_ours) as is_all_ours,
+        row_number() over (partition by month_end order by sum(cost) desc, sum(calls) desc, workload asc) as place
+    from by_team
+    where is_ours(workload, by_team.team)
+    group by month_end, workload
+)
+
+select
+    *,
+    case when place <= 7 then place else 0 end as series
+from ranked;
+
+create or replace temp view ranked_workloads as
+select * from all_rankings
+where in_months(month_end);
+
+-- For a view that has no team. A team's page leaves out a workload that it shares, since the figures would be mixed.
+create or replace temp macro is_all_ours(on_day, of_workload) as
+coalesce(getvariable('owner_workload'), getvariable('owner_team')) is null
+or exists (
+    select 1 from all_rankings as ours
+    where ours.is_all_ours and ours.month_end = last_day(on_day) and ours.workload = of_workload
+);
