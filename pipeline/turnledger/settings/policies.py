@@ -3,9 +3,32 @@
 from itertools import pairwise
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PlainValidator, ValidationError, model_validator
 
+from turnledger.guard import policy
 from turnledger.settings.section import Name, Section, Tokens
+
+
+def _checked_by(kind: type[policy.Definition]) -> PlainValidator:
+    """The guard reads these blocks without pydantic, so they bring their own checks."""
+
+    def check(table: object) -> policy.Definition:
+        try:
+            return table if isinstance(table, kind) else kind.from_table(table)
+        except policy.DefinitionError as error:
+            raise ValidationError.from_exception_data(
+                kind.__name__,
+                [
+                    {"type": "value_error", "loc": (key,) if key else (), "input": None, "ctx": {"error": cause}}
+                    for key, cause in error.problems
+                ],
+            ) from None
+
+    return PlainValidator(check)
+
+
+PolicyBlock = Annotated[policy.Policy, _checked_by(policy.Policy)]
+ModelBlock = Annotated[policy.ModelFacts, _checked_by(policy.ModelFacts)]
 
 
 class Policy(Section):

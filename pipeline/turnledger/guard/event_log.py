@@ -1,0 +1,65 @@
+"""Appends cost events to a file for each day and machine. Nothing here may break the application's call."""
+
+import errno
+import hashlib
+import hmac
+import json
+import logging
+import os
+import platform
+import re
+from datetime import UTC
+from pathlib import Path
+from typing import Any
+
+from turnledger.guard.responses import billing_facts
+
+KEY_VARIABLE = "TURNLEDGER_GUARD_KEY"
+
+_OPAQUE = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_:=+-]{0,127}")
+logger = logging.getLogger("turnledger.guard")
+
+
+def opaque(reference: object) -> str | None:
+    """An id as it is; anything else, such as an address, as a hash."""
+    if reference is None:
+        return None
+    text = str(reference)
+    if _OPAQUE.fullmatch(text):
+        return text
+    key = os.fsencode(os.environ.get(KEY_VARIABLE, ""))
+    return "g_" + hmac.new(key, text.encode(errors="replace"), "sha256").hexdigest()[:32]
+
+
+class EventLog:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        # Appending is atomic on one machine, but not between machines that share a disk.
+        self._machine = hashlib.sha256(os.fsencode(platform.node())).hexdigest()[:8]
+        self._is_failing = False
+        self.lost_events = 0
+
+    def write(self, event: dict[str, Any], response: Any = None) -> None:
+        try:
+            stated = {name: value for name, value in event.items() if value is not None} | billing_facts(response)
+            # A compaction with no usage is no event: the ledger models its cost.
+            if stated.get("call_kind") == "compaction" and stated.keys() <= event.keys():
+                return
+            time = stated["event_time"].astimezone(UTC)
+            line = json.dumps(stated | {"event_time": time.isoformat()}, separators=(",", ":")) + "\n"
+            # A failed write may have left half a line, which must not spoil this one.
+            self._append(f"guard-{time:%Y-%m-%d}-{self._machine}.jsonl", ("\n" * self._is_failing + line).encode())
+            self._is_failing = False
+        except Exception as error:
+            self.lost_events += 1
+            if not self._is_failing:
+                cause = error.strerror if isinstance(error, OSError) else type(error).__name__
+                logger.warning("Cost events are being lost: cannot write to %s (%s).", self._folder, cause)
+            self._is_failing = True
+
+    def _append(self, name: str, line: bytes) -> None:
+        """One write to a file opened for appending: the system keeps other processes' lines out of it."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with (self._folder / name).open("ab", buffering=0) as file:
+            if file.write(line) < len(line):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
