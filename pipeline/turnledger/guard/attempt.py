@@ -54,7 +54,7 @@ class Attempt:
 
     def __post_init__(self) -> None:
         self._zone: str | None = None
-        self._event = self.labels | {
+        self._event: dict[str, Any] = self.labels | {
             "request_id": uuid.uuid4().hex,
             "compaction_threshold_tokens": self.rules.policy.compact_tokens,
             "compaction_triggered": False,

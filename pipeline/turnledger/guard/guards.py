@@ -6,15 +6,14 @@ import os
 import threading
 from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from turnledger.errors import TurnledgerError, UsageError
 from turnledger.guard.attempt import Attempt, Functions, Rules, Steps, TurnMemory
 from turnledger.guard.event_log import EventLog, opaque
-from turnledger.guard.policy import Policy, PolicyBook
-from turnledger.guard.policy_file import SETTINGS_FILE, PolicyFile
+from turnledger.guard.policy import SETTINGS_FILE, Policy, PolicyBook
+from turnledger.guard.policy_file import PolicyFile
 from turnledger.guard.values import Outcome
 
 REMEMBERED_TURNS = 256
@@ -38,7 +37,7 @@ class _BaseGuard:
         team: str | None = None,
         estimator: str | None = None,
         events: str | os.PathLike[str] | None = None,
-        clock: Callable[[], datetime] = partial(datetime.now, UTC),
+        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
         folder = Path(project or os.environ.get("TURNLEDGER_PROJECT") or ".").absolute()
         self._workload, self._model, self._version = workload, model, version

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from turnledger.errors import did_you_mean
 
+SETTINGS_FILE = "turnledger.toml"
 FALLBACKS = ("truncate", "new_conversation", "larger_model", "human_review")
 MAX_TOKENS = 10**10
 

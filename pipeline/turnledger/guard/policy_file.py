@@ -9,8 +9,6 @@ from typing import Any, Generic, TypeVar
 from turnledger.errors import TurnledgerError
 from turnledger.guard.policy import Definition, DefinitionError, ModelFacts, Policy, PolicyBook
 
-SETTINGS_FILE = "turnledger.toml"
-
 Block = TypeVar("Block", bound=Definition)
 Chosen = TypeVar("Chosen")
 logger = logging.getLogger("turnledger.guard")

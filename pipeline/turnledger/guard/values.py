@@ -43,7 +43,7 @@ class Outcome:
     record: Callable[[Any], None] = field(repr=False)  # Logs the final response of a stream.
 
 
-class GuardStop(Exception):  # noqa: N818 - a stop is the policy at work, not an error in the program.
+class GuardStop(Exception):
     """Nothing was sent. If one of the caller's functions raised, its exception is the `__cause__`."""
 
     def __init__(self, error_class: str, fallback: str | None = None) -> None:
