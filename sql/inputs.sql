@@ -41,7 +41,19 @@ create or replace table policies (
     stop_tokens bigint,
     fixed_tokens bigint,
     summary_tokens bigint,
-    context_window_tokens bigint
+    context_window_tokens bigint,
+    output_reserve_tokens bigint,
+    mode varchar not null,
+    enforce_percent double not null
+);
+
+create or replace table model_facts (
+    position integer not null,
+    model varchar not null,
+    context_window_tokens bigint,
+    max_output_tokens bigint,
+    counter varchar,
+    state varchar
 );
 
 -- One row per line of rates.csv and class, blank cells included. Fees are scaled to a million as well.

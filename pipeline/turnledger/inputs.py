@@ -14,7 +14,17 @@ INPUT_FILES = (RATES_FILE,)
 def accounting_settings(settings: Settings) -> str:
     """The settings that can change a figure."""
     return settings.model_dump_json(
-        include={"timezone", "currency", "date_order", "aliases", "discounts", "policies", "variance", "bills"}
+        include={
+            "timezone",
+            "currency",
+            "date_order",
+            "aliases",
+            "discounts",
+            "policies",
+            "models",
+            "variance",
+            "bills",
+        }
     )
 
 
@@ -30,8 +40,12 @@ def fill_lookups(connection: Connection, project_dir: Path, settings: Settings) 
     insert_rows(connection, "settings", [settings.model_dump() | variance.model_dump() | settings.bills.model_dump()])
     insert_rows(connection, "aliases", ({"alias": key, "model": name} for key, name in settings.aliases.items()))
     insert_rows(connection, "discounts", ({"provider": k, "percent": v} for k, v in settings.discounts.items()))
-    for table, sections in (("policies", settings.policies), ("baselines", variance.baselines)):
-        insert_rows(connection, table, ({"position": n} | row.model_dump() for n, row in enumerate(sections)))
+    for table, sections in (
+        ("policies", settings.policies),
+        ("model_facts", settings.models),
+        ("baselines", variance.baselines),
+    ):
+        insert_rows(connection, table, ({"position": n} | vars(row) for n, row in enumerate(sections)))
     if (project_dir / RATES_FILE).exists():
         from turnledger.pricing.contract import read_contract
 

@@ -10,16 +10,15 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field, ValidationError, field_validator
 
 from turnledger.errors import TurnledgerError, did_you_mean
+from turnledger.guard.policy import SETTINGS_FILE, Policy
 from turnledger.settings.bills import Bills
 from turnledger.settings.chargeback import Chargeback
 from turnledger.settings.operations import Email, Retention, Schedule
-from turnledger.settings.policies import Policy, Variance
+from turnledger.settings.policies import ModelBlock, PolicyBlock, Variance
 from turnledger.settings.section import Name, Section
 from turnledger.settings.sources import Source
 
 __all__ = ["SETTINGS_FILE", "Email", "Policy", "Schedule", "Section", "Settings", "Source", "read_settings"]
-
-SETTINGS_FILE = "turnledger.toml"
 
 
 class Settings(Section):
@@ -31,7 +30,8 @@ class Settings(Section):
     sources: list[Source] = []
     aliases: dict[Name, Name] = {}
     discounts: dict[Name, Annotated[Decimal, Field(ge=0, le=100, decimal_places=4)]] = {}
-    policies: list[Policy] = []
+    policies: list[PolicyBlock] = []
+    models: list[ModelBlock] = []
     variance: Variance = Variance()
     bills: Bills = Bills()
     chargeback: Chargeback = Chargeback()
