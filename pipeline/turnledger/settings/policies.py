@@ -1,9 +1,10 @@
 """[[policies]] and [variance]"""
 
+from dataclasses import asdict
 from itertools import pairwise
 from typing import Annotated, Self
 
-from pydantic import Field, PlainValidator, ValidationError, model_validator
+from pydantic import Field, PlainSerializer, PlainValidator, ValidationError, model_validator
 
 from turnledger.guard import policy
 from turnledger.settings.section import Name, Section, Tokens
@@ -27,8 +28,8 @@ def _checked_by(kind: type[policy.Definition]) -> PlainValidator:
     return PlainValidator(check)
 
 
-PolicyBlock = Annotated[policy.Policy, _checked_by(policy.Policy)]
-ModelBlock = Annotated[policy.ModelFacts, _checked_by(policy.ModelFacts)]
+PolicyBlock = Annotated[policy.Policy, _checked_by(policy.Policy), PlainSerializer(asdict)]
+ModelBlock = Annotated[policy.ModelFacts, _checked_by(policy.ModelFacts), PlainSerializer(asdict)]
 
 
 class Policy(Section):
