@@ -31,13 +31,13 @@ pruned as (
 entries as (
     select
         1 as calls, turn_number is not null as has_turn_number, conversation_ref is not null as has_conversation, day,
-        workload, model, basis, fixed_source, cache_miss_cause, input_tokens, fixed_tokens, history_tokens,
+        workload, team, model, basis, fixed_source, cache_miss_cause, input_tokens, fixed_tokens, history_tokens,
         unattributed_tokens, new_tokens, attachment_tokens, tool_result_tokens, cache_miss_tokens, fixed_cost,
         history_cost, unattributed_cost, attachment_cost, tool_result_cost, cache_miss_cost, output_cost, new_cost
     from turn_allocations
     union all
     select
-        calls, has_turn_number, has_conversation, day, workload, model, basis, fixed_source, cache_miss_cause,
+        calls, has_turn_number, has_conversation, day, workload, team, model, basis, fixed_source, cache_miss_cause,
         input_tokens, fixed_tokens, history_tokens, unattributed_tokens, new_tokens, attachment_tokens,
         tool_result_tokens, cache_miss_tokens, fixed_cost, history_cost, unattributed_cost, attachment_cost,
         tool_result_cost, cache_miss_cost, output_cost,
@@ -48,6 +48,7 @@ entries as (
 select
     day,
     workload,
+    team,
     model,
     basis,
     fixed_source,
@@ -74,4 +75,4 @@ select
     cast(coalesce(sum(calls) filter (where cache_miss_cause is not null and cache_miss_cost is null), 0) as bigint)
         as unpriced_misses
 from entries
-group by day, workload, model, basis, fixed_source, has_turn_number, has_conversation, cache_miss_cause
+group by day, workload, team, model, basis, fixed_source, has_turn_number, has_conversation, cache_miss_cause

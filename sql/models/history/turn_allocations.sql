@@ -65,6 +65,7 @@ select
     call_id,
     day,
     workload,
+    team,
     conversation_ref,
     stream,
     turn_number,
