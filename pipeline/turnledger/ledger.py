@@ -20,6 +20,8 @@ LEDGER_FILE = "ledger.duckdb"
 FORMAT_VERSION = 1
 # Analysts' DuckDB clients from this version on can open the file.
 STORAGE_VERSION = "v1.4.0"
+# A row group is DuckDB's unit of parallel work. At its default size, one core would store a load of 200,000 calls.
+ROW_GROUP_ROWS = 32_768
 
 Connection = duckdb.DuckDBPyConnection
 Progress = Callable[[str], None]
@@ -113,8 +115,8 @@ def _connect(path: Path, settings: Settings, progress: Progress, *, write: bool)
     deadline = time.monotonic() + settings.wait_seconds
     while True:
         try:
-            return duckdb.connect(path, read_only=not write, config=config)
-        except (duckdb.IOException, duckdb.ConnectionException) as error:
+            return _attach(path, config) if write else duckdb.connect(path, read_only=True, config=config)
+        except (duckdb.IOException, duckdb.ConnectionException, duckdb.ResourceInUseException) as error:
             holder = _lock_holder(str(error))
             if holder is None:
                 raise
@@ -128,10 +130,22 @@ def _connect(path: Path, settings: Settings, progress: Progress, *, write: bool)
             time.sleep(0.2)
 
 
+def _attach(path: Path, config: dict[str, Any]) -> Connection:
+    """The only way to choose the size of row groups."""
+    connection = duckdb.connect(config=config | {"temp_directory": f"{path}.tmp"})
+    quoted_path = str(path).replace("'", "''")
+    try:
+        options = f"type duckdb, row_group_size {ROW_GROUP_ROWS}"
+        return connection.execute(f"attach '{quoted_path}' as ledger ({options}); use ledger; detach memory")
+    except BaseException:
+        connection.close()
+        raise
+
+
 def _lock_holder(message: str) -> str | None:
     if found := re.search(r"(?:lock is held in|already open in)\s+(.*?\(PID \d+\))", message, re.DOTALL):
         return found[1]
-    if "different configuration" in message:
+    if "different configuration" in message or "already attached" in message:
         return "another connection in this process"
     return "another process" if "Could not set lock" in message else None
 

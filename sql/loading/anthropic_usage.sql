@@ -58,7 +58,7 @@ create or replace temp macro anthropic_call(usage) as {
     'passes': list_transform(anthropic_entries(usage), lambda pass: anthropic_counts(pass)),
     'answer': anthropic_answer(usage),
     'pass_count': if(len(usage.iterations) > 1, len(usage.iterations), 0),
-    'thinking_tokens': usage.output_tokens_details.thinking_tokens,
+    'thinking_tokens': plain_count(usage.output_tokens_details.thinking_tokens),
     'web_searches': usage.server_tool_use.web_search_requests
 };
 
@@ -68,16 +68,12 @@ list_transform([anthropic_call(usage)], lambda block: list_transform(block.passe
     'pass_model': counts.model,
     'pass_number': if(place = block.answer, 0, place),
     'pass_count': block.pass_count,
-    'input_tokens_actual': cast(
-        counts.input_tokens + coalesce(counts.cache_read_input_tokens, 0) + coalesce(anthropic_writes(counts), 0)
-        as varchar
-    ),
-    'cached_tokens_actual': cast(counts.cache_read_input_tokens as varchar),
-    'cache_write_tokens_actual': cast(
-        anthropic_writes(counts) - coalesce(counts.ephemeral_1h_input_tokens, 0) as varchar
-    ),
-    'cache_write_long_tokens_actual': cast(counts.ephemeral_1h_input_tokens as varchar),
-    'output_tokens_actual': cast(counts.output_tokens as varchar),
+    'input_tokens_actual':
+        counts.input_tokens + coalesce(counts.cache_read_input_tokens, 0) + coalesce(anthropic_writes(counts), 0),
+    'cached_tokens_actual': counts.cache_read_input_tokens,
+    'cache_write_tokens_actual': anthropic_writes(counts) - coalesce(counts.ephemeral_1h_input_tokens, 0),
+    'cache_write_long_tokens_actual': counts.ephemeral_1h_input_tokens,
+    'output_tokens_actual': counts.output_tokens,
     'reasoning_tokens_actual': if(block.pass_count > 0, null, block.thinking_tokens),
     'web_searches_actual': if(place = block.answer, block.web_searches, null),
     'usage_problem': case

@@ -5,6 +5,7 @@ with typed as (
     select
         file_id,
         line,
+        record_number,
         is_provisional,
         dropped_names,
         coalesce(is_unfinished, false) as is_unfinished,

@@ -15,15 +15,15 @@ create or replace temp macro part(text) as coalesce(whole(text), 0);
 create or replace temp macro event_counts(
     prompt, cached, written, written_long, reply, reasoning, audio_in, audio_cached, audio_out
 ) as {
-    'input_tokens_actual': cast(prompt as varchar),
-    'cached_tokens_actual': cast(cached as varchar),
-    'cache_write_tokens_actual': cast(written - coalesce(written_long, 0) as varchar),
-    'cache_write_long_tokens_actual': cast(written_long as varchar),
-    'output_tokens_actual': cast(reply as varchar),
-    'reasoning_tokens_actual': cast(reasoning as varchar),
-    'audio_input_tokens_actual': cast(nullif(audio_in, 0) as varchar),
-    'cached_audio_tokens_actual': cast(case when audio_in <> 0 then audio_cached end as varchar),
-    'audio_output_tokens_actual': cast(nullif(audio_out, 0) as varchar)
+    'input_tokens_actual': cast(prompt as bigint),
+    'cached_tokens_actual': cast(cached as bigint),
+    'cache_write_tokens_actual': cast(written - coalesce(written_long, 0) as bigint),
+    'cache_write_long_tokens_actual': cast(written_long as bigint),
+    'output_tokens_actual': cast(reply as bigint),
+    'reasoning_tokens_actual': cast(reasoning as bigint),
+    'audio_input_tokens_actual': cast(nullif(audio_in, 0) as bigint),
+    'cached_audio_tokens_actual': cast(case when audio_in <> 0 then audio_cached end as bigint),
+    'audio_output_tokens_actual': cast(nullif(audio_out, 0) as bigint)
 };
 
 -- For lists and structs, which `coalesce` copies. This passes them on where every row takes the same one.
@@ -31,7 +31,7 @@ create or replace temp macro either(usual, other) as case when usual is not null
 
 -- The gap to note when a log counts cache writes without saying for how long.
 create or replace temp macro lifetime_gap(counts, lifetime) as
-case when counts.cache_write_tokens_actual <> '0' and lifetime is null then 'cache_lifetime' end;
+case when counts.cache_write_tokens_actual <> 0 and lifetime is null then 'cache_lifetime' end;
 
 -- The column facts.notes, which the model fact_notes takes apart. References must be made safe first.
 create or replace temp macro to_notes(

@@ -10,8 +10,9 @@ case
 end;
 
 -- A whole number, null for a blank, -1 for anything else, and -2 for 1.000, which is one or a thousand.
-create or replace temp macro to_count(text) as
-case
+create or replace temp macro to_count
+(number bigint) as case when number not between 0 and 4294967295 then -1 else number end,
+(text varchar) as case
     when text is null then null
     when cast(try_cast(text as uinteger) as varchar) = text then cast(text as uinteger)
     else list_transform([filled(text)], lambda cell: case
@@ -25,7 +26,7 @@ case
 end;
 
 -- Latency is no part of any cost, so it may have a fraction.
-create or replace temp macro to_milliseconds(text) as
+create or replace temp macro to_milliseconds(text varchar) as
 nullif(coalesce(
     try_cast(text as double),
     try_cast(regexp_replace(regexp_replace(text, ',(\d\d?)$', '.\1'), '[,\s\p{Zs}]|ms$', '', 'g') as double),

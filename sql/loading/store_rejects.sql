@@ -11,21 +11,8 @@ select
 from checked_records
 where reject_reason is not null;
 
-insert into dropped_fields
-with names as (
-    select distinct
-        file_id,
-        unnest(dropped_names) as name
-    from checked_records
-    where len(dropped_names) > 0
-)
-
-select
+insert into unlisted_names
+select distinct
     file_id,
-    plain_name(name) as field
-from names
-except
-select
-    file_id,
-    field
-from dropped_fields;
+    unnest(dropped_names) as name
+from checked_records;

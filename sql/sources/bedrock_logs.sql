@@ -46,6 +46,7 @@ counted as (
 select
     file_id,
     line,
+    record_number,
     is_provisional,
     is_unfinished,
     coalesce(problem, pass.usage_problem) as problem,

@@ -73,6 +73,7 @@ described as (
     select
         file_id,
         line,
+        record_number,
         is_provisional,
         is_provisional and entry is null and problem is null as is_unfinished,
         coalesce(problem, case
@@ -105,6 +106,7 @@ passes as (
 select
     file_id,
     line,
+    record_number,
     is_provisional,
     is_unfinished,
     coalesce(line_problem, usage_problem) as problem,
@@ -139,6 +141,6 @@ select
     nullif(concat_ws(
         ',',
         case when is_streaming and output_tokens_actual is not null then 'final_output' end,
-        case when cache_write_tokens_actual <> '0' and cache_write_long_tokens_actual is null then 'cache_lifetime' end
+        case when cache_write_tokens_actual <> 0 and cache_write_long_tokens_actual is null then 'cache_lifetime' end
     ), '') as notes
 from passes

@@ -21,6 +21,7 @@ placed as (
             thread, parent_thread, provider, model, service_tier, is_link, trace_id, conversation_ref, span_key,
             parent_key
         ),
+        rowid - (select min(rowid) from gathered) as record_number,
         arg_max(model, line) filter (where kind = 'turn_context') over so_far as model,
         arg_max(service_tier, line) filter (where kind = 'thread_settings_applied') over so_far as service_tier,
         arg_max(total, line) filter (where total.size <> 0) over above as last_total,
@@ -133,6 +134,7 @@ counted as (
 select
     file_id,
     line,
+    record_number,
     is_provisional,
     is_unfinished,
     problem,

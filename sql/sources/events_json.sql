@@ -63,6 +63,7 @@ respelled as (
 select
     file_id,
     line,
+    record_number,
     is_provisional,
     day_first,
     case when is_handed_over is not true then dropped_names end as dropped_names,

@@ -22,6 +22,7 @@ picked as (
 select
     file_id,
     line,
+    record_number,
     is_provisional,
     day_first,
     is_provisional and cells is null and problem is null as is_unfinished,

@@ -33,6 +33,7 @@ mended as (
 select
     file_id,
     line,
+    record_number,
     is_provisional,
     day_first,
     is_provisional and entry is null and problem is null as is_unfinished,

@@ -4,6 +4,7 @@
 with keyed as (
     select
         *,
+        rowid - (select min(rowid) from gathered) as record_number,
         list_transform(map_entries(try(from_json(usage_text, '"map(varchar, varchar)"'))), lambda pair: {
             'name': pair.key,
             'tokens': whole(pair.value),
@@ -76,6 +77,7 @@ counted as (
 select
     file_id,
     line,
+    record_number,
     is_provisional,
     is_unfinished,
     day_first,

@@ -44,6 +44,7 @@ counted as (
 select
     file_id,
     line,
+    record_number,
     is_provisional,
     is_unfinished,
     day_first,
@@ -79,7 +80,7 @@ select
     end) as workload,
     impersonal(team_name) as team,
     -- A request that reached no model is no turn of its conversation.
-    case when counts.input_tokens_actual <> '0' then session_reference(entry.session_id) end as conversation_ref,
+    case when counts.input_tokens_actual <> 0 then session_reference(entry.session_id) end as conversation_ref,
     case entry.status when 'success' then 'completed' when 'failure' then 'failed' end as result,
     unnest(counts),
     case when not is_cache_hit then usage.server_tool_use.web_search_requests end as web_searches_actual,

@@ -4,6 +4,7 @@
 with counted as (
     select
         *,
+        rowid - (select min(rowid) from gathered) as record_number,
         part(cached) + part(written) as cache_tokens,
         -- By the convention input includes the cache. An emitter that leaves it out shows when the cache is larger.
         coalesce(getvariable('input_includes_cache'), cache_tokens <= whole(prompt), true) as input_is_total,
@@ -18,6 +19,7 @@ with counted as (
 select
     file_id,
     line,
+    record_number,
     is_provisional,
     is_unfinished,
     problem,

@@ -151,6 +151,7 @@ passes as (
 select
     file_id,
     line,
+    record_number,
     is_provisional,
     day_first,
     dropped_names,
@@ -207,7 +208,7 @@ select
     counts.audio_input_tokens_actual,
     counts.cached_audio_tokens_actual,
     counts.audio_output_tokens_actual,
-    cast(nullif(gemini_modality(gemini.candidatestokensdetails, 'image'), 0) as varchar) as image_output_tokens_actual,
+    cast(nullif(gemini_modality(gemini.candidatestokensdetails, 'image'), 0) as bigint) as image_output_tokens_actual,
     coalesce(
         pass.web_searches_actual,
         body.tool_usage.web_search.num_requests,

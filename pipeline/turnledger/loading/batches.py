@@ -19,6 +19,8 @@ PLACE_FIELDS = [
     ("day_first", pa.bool_()),
     ("problem", pa.string()),
 ]
+# A feed whose schema ends with this field fills it with each record's place in its slice.
+RECORD_NUMBER = pa.field("record_number", pa.int64())
 
 
 def integers(values: Numbers) -> pa.Array:
@@ -95,6 +97,8 @@ class Feed:
             while rows < self._slice_rows:
                 batch = next(self._batches)
                 rows += batch.num_rows
+                if RECORD_NUMBER in self._schema:
+                    batch = batch.append_column(RECORD_NUMBER, integers(np.arange(rows - batch.num_rows, rows)))
                 yield batch
         except StopIteration:
             self.is_exhausted = True

@@ -9,7 +9,7 @@ import pyarrow as pa
 from turnledger.errors import TurnledgerError
 from turnledger.ledger import Connection, fetch_dicts, set_variable, unlogged_fields
 from turnledger.loading import json_records
-from turnledger.loading.batches import Feed
+from turnledger.loading.batches import RECORD_NUMBER, Feed
 from turnledger.loading.formats.base import Destination, Format
 from turnledger.loading.formats.events import FACTS
 from turnledger.resources import read_sql
@@ -46,7 +46,7 @@ def feed_format(
     feed_name, schema, reader, views = _plan(log_format, is_json=is_json)
     if is_second_reader:
         feed_name, views = "mixed_records", {"json_records": read_sql("sources/handed_over")}
-    feed = Feed(schema.append(pa.field("file_id", pa.int64())), batches, SLICE_ROWS)
+    feed = Feed(schema.append(pa.field("file_id", pa.int64())).append(RECORD_NUMBER), batches, SLICE_ROWS)
     connection.register(feed_name, feed)
     for name, sql in views.items():
         connection.execute(f"create temp view {name} as\n{sql}")
@@ -80,13 +80,15 @@ def _plan(log_format: Format, *, is_json: bool) -> tuple[str, pa.Schema, str, di
 def _as_entries(rows: str, cells: dict[str, str]) -> str:
     """Rows in the shape of parsed JSON, so that one reader serves both. The names are ours, never a user's."""
     entry = ", ".join(f"'{name}': {cell}" for name, cell in cells.items())
-    return f"select file_id, line, is_provisional, day_first, is_unfinished, problem, {{{entry}}} as entry from {rows}"
+    place = "file_id, line, record_number, is_provisional, day_first, is_unfinished, problem"
+    return f"select {place}, {{{entry}}} as entry from {rows}"
 
 
 def scan(connection: Connection, feed: Feed, sql: str) -> int:
     """Runs a statement that reads the feed. Returns how many rows it wrote."""
     # DuckDB would move each `where` ahead of the parsing that it tests, and so parse a record again for each mention.
-    connection.execute("set disabled_optimizers = 'filter_pushdown'")
+    # It also takes a feed for one row, and would hold all of it to join it to a small table.
+    connection.execute("set disabled_optimizers = 'filter_pushdown, join_order, build_side_probe_side'")
     try:
         [(written,)] = connection.execute(sql).fetchall()
     except (duckdb.DataError, duckdb.InvalidInputException) as error:
@@ -108,40 +110,47 @@ def _gather(connection: Connection, feed: Feed, sql: str) -> None:
     connection.execute(read_sql("loading/store_span_links"))
 
 
-def _records_sql(connection: Connection, reader: str, destination: Destination) -> str:
-    """What the reader gives, and nulls for what it does not."""
-    given, wanted = connection.sql(reader).columns, READER_COLUMNS | destination.record_columns
-    blanks = "".join(f", null::{kind} as {name}" for name, kind in wanted.items() if name not in given)
-    return f"select *{blanks} from (\n{reader})"
-
-
-def define_records(connection: Connection, reader: str, destination: Destination) -> None:
-    connection.execute(f"create or replace temp view records as {_records_sql(connection, reader, destination)}")
+def _checked_sql(reader: str, destination: Destination) -> str:
+    """The reader's records, checked. Not a view, which would be bound once more."""
+    # Of two columns with one name the first keeps it, so these stand in only for what the reader does not give.
+    blanks = ", ".join(
+        f"null::{kind} as {name}" for name, kind in (READER_COLUMNS | destination.record_columns).items()
+    )
+    check = read_sql(f"loading/{destination.check}")
+    return f"with records as (select *, {blanks} from (\n{reader})) select * from (\n{check})"
 
 
 def _drain(connection: Connection, feed: Feed, reader: str, destination: Destination, result: LoadResult) -> set[int]:
-    # Not a view, which would be bound once more.
-    records = _records_sql(connection, reader, destination)
-    check = f"with records as ({records}) select * from (\n{read_sql(f'loading/{destination.check}')})"
+    checked = _checked_sql(reader, destination)
     mixed_files: set[int] = set()
     while True:
-        scan(connection, feed, f"create or replace temp table checked_records as\n{check}")
         if destination is FACTS:
-            mixed_files |= _prepare_facts(connection, result)
-        connection.execute(read_sql(f"loading/store_{destination.table}") + read_sql("loading/store_rejects"))
-        [counts] = fetch_dicts(connection, read_sql("queries/slice_counts"))
-        for name, count in counts.items():
-            setattr(result, name, getattr(result, name) + count)
-        if counts["rejected"] and not result.first_rejects:
-            result.first_rejects = fetch_dicts(connection, read_sql("queries/first_rejects"))
+            mixed_files |= _store_facts(connection, feed, checked, result)
+        else:
+            scan(connection, feed, f"create or replace temp table checked_records as\n{checked}")
+            _store_checked(connection, destination, result)
         if feed.is_exhausted:
             break
     connection.execute("drop table checked_records")
     return mixed_files
 
 
-def _prepare_facts(connection: Connection, result: LoadResult) -> set[int]:
-    """Takes out of the slice what was pruned, and what is another reader's, whose files it returns."""
+def _store_checked(connection: Connection, destination: Destination, result: LoadResult) -> None:
+    connection.execute(read_sql(f"loading/store_{destination.table}") + read_sql("loading/store_rejects"))
+    [counts] = fetch_dicts(connection, read_sql("queries/slice_counts"))
+    for name, count in counts.items():
+        setattr(result, name, getattr(result, name) + count)
+    if counts["rejected"] and not result.first_rejects:
+        result.first_rejects = fetch_dicts(connection, read_sql("queries/first_rejects"))
+
+
+def _store_facts(connection: Connection, feed: Feed, checked: str, result: LoadResult) -> set[int]:
+    """Stores one slice. Returns the files in it that also hold another reader's records."""
+    connection.execute(read_sql("loading/begin_slice"))
+    route = read_sql("loading/route_facts").replace("\nwith ", f"\nwith checked as ({checked}),\n", 1)
+    result.records += scan(connection, feed, route)
+    if not connection.execute("select 1 from checked_records limit 1").fetchall():
+        return set()
     handed_over = "from checked_records where reject_reason = getvariable('for_companion')"
     mixed_files = {file_id for (file_id,) in connection.execute(f"select distinct file_id {handed_over}").fetchall()}
     if mixed_files:
@@ -150,6 +159,7 @@ def _prepare_facts(connection: Connection, result: LoadResult) -> set[int]:
         result.already_pruned += connection.execute(read_sql("loading/leave_out_pruned")).fetchall()[0][0]
         result.late_records += connection.execute(read_sql("queries/late_records")).fetchall()[0][0]
     _add_filled_fields(connection)
+    _store_checked(connection, FACTS, result)
     return mixed_files
 
 
@@ -165,7 +175,8 @@ def add_fields(connection: Connection, names: set[str]) -> None:
     """Gives `facts` a column for each of these that is an optional field it lacks."""
     # A record with audio input always has a count of cached audio.
     names |= {"cached_audio_tokens"} if "audio_input_tokens" in names else set()
-    for name, kind in unlogged_fields(connection).items():
-        if name in names:
-            connection.execute(f"alter table facts add column {name} {kind}")
-    unlogged_fields(connection)
+    missing = unlogged_fields(connection)
+    if added := [f"alter table facts add column {name} {kind};" for name, kind in missing.items() if name in names]:
+        connection.execute("".join(added))
+        unlogged_fields(connection)
+    set_variable(connection, "fact_columns", connection.table("facts").columns)

@@ -3,6 +3,7 @@
 DuckDB's own JSON reader skips blank lines, so it cannot say where a bad record is, and it cannot resume a file.
 """
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -27,14 +28,20 @@ def _positions(data: bytes | memoryview, character: str) -> Numbers:
     return np.flatnonzero(np.frombuffer(data, np.uint8) == ord(character))
 
 
+def _line_ends(data: bytes | memoryview, start: int) -> Numbers:
+    """Twice as quick as comparing every byte. A stream over the whole block shares it, where a view would be copied."""
+    stream = io.BytesIO(data.obj if isinstance(data, memoryview) else data)
+    stream.seek(start)
+    ends = np.fromiter(map(len, stream), np.int64).cumsum()
+    return ends[ends <= len(data)]
+
+
 @dataclass
 class JsonLines:
     file: RawFile
     next_byte: int = 0
     next_line: int = 1
     """With next_byte, the start of the first line not yet read to its end."""
-    stored_lines: Numbers | None = None
-    """Lines to pass over, because they are in the ledger already."""
 
     def batches(self, day_first: bool | None, block_bytes: int = BLOCK_BYTES) -> Iterator[pa.RecordBatch]:
         try:
@@ -42,7 +49,7 @@ class JsonLines:
                 if lines.data is None:
                     batch = problem_batch(SCHEMA, self.next_line, TOO_LONG, is_provisional=not lines.is_ended)
                 else:
-                    ends = _positions(lines.data, "\n") + 1 if lines.is_ended else np.array([lines.size])
+                    ends = _line_ends(lines.data, lines.start)
                     batch = make_batch(
                         SCHEMA,
                         self.next_line + np.arange(len(ends)),
@@ -53,15 +60,9 @@ class JsonLines:
                 if lines.is_ended:
                     self.next_byte += lines.size
                     self.next_line += batch.num_rows
-                yield batch if self.stored_lines is None else self._without_stored(batch, self.stored_lines)
+                yield batch
         except UnreadableError as error:
             yield problem_batch(SCHEMA, self.next_line, f"{CUT_SHORT} {error}")
-
-    @staticmethod
-    def _without_stored(batch: pa.RecordBatch, stored: Numbers) -> pa.RecordBatch:
-        lines = np.frombuffer(batch["line"].buffers()[1], np.int64)
-        is_stored = np.searchsorted(stored, lines, "right") > np.searchsorted(stored, lines)
-        return batch.take(integers(np.flatnonzero(~is_stored)))
 
 
 @dataclass

@@ -10,16 +10,15 @@ import numpy as np
 import pyarrow as pa
 
 from turnledger.errors import TurnledgerError
-from turnledger.ledger import Connection, Progress, read_info, set_variable
+from turnledger.ledger import Connection, Progress, insert_rows, read_info, set_variable
 from turnledger.loading.batches import integers
-from turnledger.loading.feeding import feed_format
+from turnledger.loading.feeding import add_fields, feed_format
 from turnledger.loading.formats import FORMATS
 from turnledger.loading.formats.base import squashed
 from turnledger.loading.formats.events import EVENT_FIELDS
 from turnledger.loading.json_records import JsonDocument, JsonLines
 from turnledger.loading.manifest import FileEntry
-from turnledger.loading.recognise import Recognised
-from turnledger.loading.shortcut import plain_fields, store_plain_lines
+from turnledger.loading.recognise import Recognised, sample
 from turnledger.loading.streams import CUT_SHORT
 from turnledger.resources import read_sql
 from turnledger.results import LoadResult
@@ -42,8 +41,7 @@ def read_files(
         "latest_local": latest.astimezone(settings.zone).replace(tzinfo=None),
     }.items():
         set_variable(connection, name, value)
-    connection.execute(read_sql("loading/macros"))
-    reads = [read for read in reads if not _is_read_by_shortcut(connection, read, settings, progress, result)]
+    connection.execute(read_sql("loading/macros") + "create temp table unlisted_names (file_id integer, name varchar)")
     set_variable(connection, "event_fields", list(EVENT_FIELDS))
     set_variable(connection, "squashed_fields", [squashed(name) for name in EVENT_FIELDS])
 
@@ -57,6 +55,7 @@ def read_files(
             connection.execute(
                 f"set variable {name} = ?::{'varchar' if name == 'workload_from' else 'boolean'}", [option]
             )
+        add_fields(connection, _usual_fields(group[0][1]))
         # Reading moves a file's place on, and its companion must start from the same one.
         unread = [(entry, replace(found, records=copy(found.records))) for entry, found in group]
         batches = _batches(group, settings, progress, result)
@@ -69,27 +68,17 @@ def read_files(
             feed_format(connection, companion, batches, result, is_json=True, is_second_reader=True)
         if not is_json:
             _note_table_leftovers(connection, group, result)
+    connection.execute(read_sql("loading/store_dropped_fields"))
 
 
-def _is_read_by_shortcut(
-    connection: Connection,
-    read: tuple[FileEntry, Recognised],
-    settings: Settings,
-    progress: Progress,
-    result: LoadResult,
-) -> bool:
-    """False where the file, or some of its lines, must still be read the usual way."""
-    entry, recognised = read
-    if not isinstance(recognised.records, JsonLines) or not (fields := plain_fields(connection, recognised)):
-        return False
-    connection.execute("".join(read_sql(f"loading/{macros}") for macros in recognised.log_format.macros))
-    batches = _batches(
-        [(entry, replace(recognised, records=copy(recognised.records)))], settings, progress, LoadResult()
-    )
-    stored, recognised.records.stored_lines = store_plain_lines(connection, entry, fields, batches)
-    result.records += stored
-    result.read_files += recognised.records.stored_lines is None
-    return recognised.records.stored_lines is None
+def _usual_fields(recognised: Recognised) -> set[str]:
+    """The fields that the file is expected to fill. With their columns in place, its records need not wait."""
+    names = set(recognised.log_format.fills)
+    if recognised.log_format.name == "events":
+        records = recognised.records
+        is_json = isinstance(records, JsonLines | JsonDocument)
+        names.update(next(sample(copy(records)), {}) if is_json else records.grids[0][0])
+    return {name.removesuffix("_actual") for name in names}
 
 
 def _batches(reads: Reads, settings: Settings, progress: Progress, result: LoadResult) -> Iterator[pa.RecordBatch]:
@@ -119,8 +108,4 @@ def _note_table_leftovers(connection: Connection, reads: Reads, result: LoadResu
             names += [{"file_id": entry.file_id, "name": name} for name in recognised.records.other_names]
             result.unknown_files += [f"{entry.file} (sheet {sheet})" for sheet in recognised.records.skipped_sheets]
     if names:
-        connection.execute(
-            "insert into dropped_fields select entry.file_id, plain_name(entry.name) from unnest(?) as given (entry) "
-            "except select * from dropped_fields",
-            [names],
-        )
+        insert_rows(connection, "unlisted_names", names)

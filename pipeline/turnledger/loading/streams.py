@@ -121,6 +121,8 @@ class Lines:
     size: int
     is_ended: bool = True
     """False for a last line with no line end."""
+    start: int = 0
+    """Where `data` begins in the block that it is a view of."""
 
 
 def whole_lines(blocks: Iterable[bytes]) -> Iterator[Lines]:
@@ -133,8 +135,9 @@ def whole_lines(blocks: Iterable[bytes]) -> Iterator[Lines]:
             if held_bytes:
                 size = held_bytes + first_end
                 yield Lines(b"".join([*held, block[:first_end]]) if size <= MAX_RECORD_BYTES else None, size)
-            if whole := memoryview(block)[first_end if held_bytes else 0 : end]:
-                yield Lines(whole, len(whole))
+            start = first_end if held_bytes else 0
+            if whole := memoryview(block)[start:end]:
+                yield Lines(whole, len(whole), start=start)
             held, held_bytes = [], 0
         held_bytes += len(block) - end
         if held_bytes <= MAX_RECORD_BYTES:

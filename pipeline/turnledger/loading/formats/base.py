@@ -83,5 +83,7 @@ class Format:
     """Where two formats recognise a record, the lower rank takes it."""
     gather: str | None = None
     """A file in sql/sources whose rows for all the files are collected first, as `gathered`. They give span links."""
+    fills: tuple[str, ...] = ()
+    """The optional fields of `facts` that its records mostly have. Others work too, more slowly the first time."""
     drops: str = ""
     """What it never reads, for `inspect`."""

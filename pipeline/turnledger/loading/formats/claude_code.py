@@ -27,6 +27,7 @@ FORMATS = [
         JsonReader("claude_code", _TRANSCRIPT, _is_transcript_line),
         macros=("anthropic_usage",),
         folders_are_private=True,
+        fills=("notes", "web_searches"),
         drops="messages, tool calls, folders, branches",
     )
 ]

@@ -32,6 +32,7 @@ FORMATS = [
         JsonReader("codex", _LINE, _is_rollout_line, entries="json_entries", idle_start=_CONTENT, can_resume=False),
         macros=("log_macros", "codex_usage"),
         gather="codex_lines",
+        fills=("notes", "reasoning_tokens"),
         drops="messages, tool calls, folders, repositories",
     )
 ]

@@ -60,6 +60,7 @@ FORMATS = [
         TableReader("litellm", Columns(list(_SPEND_LOG), _are_litellm_names, time="startTime")),
         macros=("log_macros", "openai_usage"),
         rank=5,
+        fills=("notes", "result"),
         drops="messages, the text of responses, users, keys, addresses",
     ),
     Format(
@@ -72,6 +73,7 @@ FORMATS = [
         macros=("log_macros", "langfuse_usage"),
         gather="langfuse_observations",
         rank=20,  # Its `type` and `sessionId` would pass for a transcript's.
+        fills=("notes",),
         drops="inputs, outputs, users, observations that are not generations",
     ),
 ]

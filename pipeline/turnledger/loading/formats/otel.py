@@ -26,6 +26,7 @@ FORMATS = [
         JsonReader("otel", _EXPORT, _is_export, entries="json_entries"),
         macros=("log_macros", "otel_attributes"),
         gather="otel_spans",
+        fills=("notes", "latency_ms"),
         drops="span names, events and every other attribute",
     )
 ]

@@ -1,0 +1,31 @@
+-- Stores the `checked` records of one slice that are ready, and sets the rest aside in `checked_records`:
+-- rejects, further passes of a response, those with a field that `facts` lacks, and any that may have been pruned.
+-- noqa: disable=all
+
+with routed as materialized (
+    select
+        checked.* exclude (record_number),
+        files.file_version,
+        getvariable('log_format') as log_format,
+        getvariable('first_fact_id') + checked.record_number as fact_id,
+        getvariable('is_unpruned') and checked.pass_number = 0
+        and concat(*columns(lambda name: name = 'reject_reason' or name in getvariable('unlogged_fields'))) = '' as is_ready
+    from checked
+    inner join (select file_id, file_version from files) as files using (file_id)
+),
+
+set_aside as (
+    insert into checked_records by name
+    select * exclude (is_ready) from routed
+    where not is_ready
+),
+
+named as (
+    insert into unlisted_names
+    select distinct file_id, unnest(dropped_names) from routed
+    where is_ready and len(dropped_names) > 0
+)
+
+insert into facts by name
+select columns(lambda name: name in getvariable('fact_columns')) from routed
+where is_ready

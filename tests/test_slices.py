@@ -1,0 +1,36 @@
+"""Most records go straight to `facts`, and the rest are set aside first. The ledger is the same either way."""
+
+import json
+
+from books import Books, event
+from turnledger.loading import feeding, json_records
+
+USAGE = {"input_tokens": 7, "output_tokens": 1}
+PASSES = USAGE | {"iterations": [USAGE | {"type": "compaction"}, USAGE | {"type": "message"}]}
+LINES = [
+    json.dumps(event(input=1)),
+    json.dumps(event(input=1.7)),
+    "",
+    "{broken",
+    json.dumps(event(input=20, prompt="text")),
+    json.dumps(event(input=300, team="search", audio_input_tokens_actual=2)),
+    json.dumps(event(response={"id": "msg_1", "type": "message", "usage": PASSES})),
+    json.dumps(event(input=4000, team="search")),
+]
+
+
+def test_every_record_is_stored_once_however_the_file_is_sliced(tmp_path, monkeypatch):
+    batches = json_records.JsonLines.batches
+    for slice_rows in (1_000_000, 1):
+        if slice_rows == 1:
+            monkeypatch.setattr(json_records.JsonLines, "batches", lambda self, first, _=0: batches(self, first, 300))
+            monkeypatch.setattr("turnledger.loading.batches.regroup", iter)
+        monkeypatch.setattr(feeding, "SLICE_ROWS", slice_rows)
+        books = Books(tmp_path / str(slice_rows))
+        result = books.load("\n".join(LINES) + "\n")
+        assert (result.records, result.rejected, result.dropped_fields) == (6, 2, ["prompt"])
+        assert result.totals.input_tokens == 4321 + 7 + 7
+        assert books.rows("select line from rejects order by line") == [(2,), (4,)]
+        assert books.rows("select count(distinct fact_id), count(team), max(fact_id) < 100 from facts") == [
+            (6, 2, True)
+        ]
