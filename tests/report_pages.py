@@ -1,7 +1,10 @@
 """Reads a published page the way a browser would."""
 
+import csv
+import io
 import re
 from html.parser import HTMLParser
+from urllib.parse import unquote
 
 VOID_TAGS = {"meta", "br"}
 INLINE_TAGS = {"b", "i", "bdi", "code", "data", "a", "strong"}
@@ -34,3 +37,8 @@ class Page(HTMLParser):
 
     def values(self, tag, attribute):
         return [attributes.get(attribute) for name, attributes in self.tags if name == tag]
+
+    def table(self, name):
+        """The rows of the CSV whose file name ends so, without the header."""
+        [link] = [found["href"] for _, found in self.tags if found.get("download", "").endswith(f"-{name}.csv")]
+        return list(csv.reader(io.StringIO(unquote(link.partition(",")[2]))))[1:]

@@ -35,9 +35,9 @@ def test_the_same_figures_go_once_and_changed_ones_as_a_revision(books, server):
     add_late_call(books)
     assert [books.project.send_review("2026-08").sent for _ in range(2)] == [[f"{SUBJECT} (revision 1)"], []]
     first, revision = server.messages
-    assert "We spent $3.00 on 1 call. [measured]" in text(first)
+    assert "We spent $3.00 on 1 call by 12 August. [measured]" in text(first)
     assert "Partial month: the data ends on 12 August." in text(first)
-    assert "We spent $9.00 on 2 calls. [measured]" in text(revision)
+    assert "We spent $9.00 on 2 calls by 12 August. [measured]" in text(revision)
     assert ("Revised" in text(first), "Revised" in text(revision)) == (False, True)
     assert revision["In-Reply-To"] == first["Message-ID"]
     assert [delivery.recipients for delivery in server.deliveries] == [["finance@example.com"]] * 2

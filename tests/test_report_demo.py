@@ -13,7 +13,7 @@ def demo(module_books):
 @pytest.mark.parametrize(
     "story",
     [
-        "estimates are drifting in support_assistant",
+        "Estimates are drifting in support_assistant",
         "claude-sonnet-4-5, per million tokens, first used on 15 September: input from $2.40 to $2.85",
         "contract_review lost $",
         "on claude-opus-4-5, 8\N{EN DASH}30 September: billed at the list price",
@@ -21,14 +21,14 @@ def demo(module_books):
         "The dearest case was sales_copilot",
     ],
 )
-def test_the_latest_review_opens_with_each_story(demo, story):
-    assert story in Page(demo.review).text("findings")
+def test_the_latest_review_tells_each_story(demo, story):
+    assert story in Page(demo.review).text()
 
 
 def test_the_month_before_has_neither_the_drift_nor_the_rate_change(demo):
-    findings = Page(demo.review.with_name("review-2026-08.html")).text("findings")
+    findings = Page(demo.review.with_name("review-2026-08.html")).text()
     assert "No drift was found" in findings
-    assert "Did any rate change" not in findings
+    assert "Rates changed" not in findings
 
 
 def test_the_nightly_page_shows_the_open_incident(demo):

@@ -113,16 +113,16 @@ def review(module_books):
 
 def test_spend_is_stated_with_what_it_assumes(review):
     # 8,000 in at 3 and 800 out at 15.
-    findings = review(1).text("findings")
+    findings = review(1).text()
     assert "We spent $0.04 on 4 calls. measured" in findings
     assert "All of the total assumes no cache" in findings
-    assert "list prices" not in findings
-    assert "assumes no cache" not in review(5).text("findings")
-    assert "of the total is at list prices" in review(8).text("findings")
+    assert "list prices" not in review(1).text("spend")
+    assert "assumes no cache" not in review(5).text()
+    assert "of the total is at list prices" in review(8).text()
 
 
 def test_history_names_both_denominators(review):
-    findings = review(1).text("findings")
+    findings = review(1).text()
     assert "history was 10.0% of input tokens and cost $0.0021, 5.8% of total spend. inferred" in findings
     assert "700 of the 7,000 input tokens of turn calls" in findings
     assert "The split is measured for 42.9% of the input" in findings
@@ -131,7 +131,7 @@ def test_history_names_both_denominators(review):
 
 def test_where_the_money_went_adds_up_to_spend(review):
     page = review(1)
-    *parts, total = map(Decimal, page.values("data", "value"))
+    *parts, total = (Decimal(row[1]) for row in page.table("spend-by-part-of-the-call"))
     # Fixed 1,500, history 700, new 900, attachments 300, tool results 100, unattributed 3,500; output; summariser.
     assert parts == [Decimal(micros) / 10**6 for micros in (4500, 2100, 2700, 900, 300, 10500, 9000, 6000)]
     assert total == sum(parts) == Decimal("0.036")
@@ -139,8 +139,8 @@ def test_where_the_money_went_adds_up_to_spend(review):
 
 def test_a_losing_workload_is_named_although_the_total_is_positive(review):
     # winner: 11 × 0.30 − 0.3045 = 2.9955. loser: 0.03 − 0.0345 = −0.0045.
-    findings = review(2).text("findings")
-    assert "Not in loser, although in all 2 compactions saved a net $2.99. modelled" in findings
+    findings = review(2).text()
+    assert "Compactions lost money in loser, although in all 2 compactions saved a net $2.99. modelled" in findings
     assert "loser lost $0.0045 on 1 compaction" in findings
     assert "context_window_tokens" in findings
 
@@ -148,8 +148,8 @@ def test_a_losing_workload_is_named_although_the_total_is_positive(review):
 def test_a_pending_compaction_is_not_yet_a_loss(review):
     # The reference record: its compaction cost 0.05181, and no turn has been sent since.
     page = review(8, 2026)
-    assert "Not yet: 1 compaction left us $0.05 behind so far" in page.text("findings")
-    assert "Earlier turns were not seen" in page.text("findings")
+    assert "1 compaction left us $0.05 behind so far" in page.text()
+    assert "Earlier turns were not seen" in page.text()
     assert "Thresholds: compact at 14,000 tokens" in page.text("growth")
 
 
@@ -161,51 +161,51 @@ def test_a_pending_compaction_is_not_yet_a_loss(review):
         (4, "drifted in drifter. measured drifter on m1 had actual input 10.0% above its estimates from 1 April"),
         (4, "(resolved on 6 April)"),
         (11, "Not enough data: too few conversations"),
-        (12, "Possibly: estimates left the tolerance, but no incident has opened. measured Watch blip on m1."),
+        (12, "Estimates left the tolerance, but no incident has opened. measured Watch blip on m1."),
     ],
 )
 def test_drift_is_never_called_fine_without_evidence(review, month, answer):
-    assert answer in review(month).text("findings")
+    assert answer in review(month).text()
 
 
 def test_cache_misses_are_named_by_cause_and_workload(review):
     # 100,000 written again at 6 and not read at 0.50, of 1.20 in all.
-    findings = review(5).text("findings")
+    findings = review(5).text()
     assert "Cache misses cost $0.55, 45.8% of total spend. inferred" in findings
     assert "desk, with $0.55 from idling past the cache's lifetime" in findings
-    assert "1 call missed the cache, at no extra cost" in review(1, 2026).text("findings")
-    assert "Unknown: no cache fields were logged" in review(1).text("findings")
+    assert "1 call missed the cache, at no extra cost" in review(1, 2026).text()
+    assert "Cache misses are unknown: no cache fields were logged" in review(1).text()
 
 
 def test_a_rate_change_is_named_even_at_midday_or_between_months(review):
     assert "repriced, per million tokens, first used on 10 June: input from $2.00 to $2.125." in review(6).text()
-    assert "first used on 3 July: input from $2.125 to $2.00." in review(7).text("findings")
+    assert "first used on 3 July: input from $2.125 to $2.00." in review(7).text()
 
 
 def test_bands_tiers_regions_and_off_peak_hours_are_not_rate_changes(review, module_books):
     rates = "select count(distinct per_million) from daily_usage where token_class = 'input' and model = '{}'"
     assert [module_books.value(rates.format(model)) for model in ("varied", "deepseek-chat")] == [4, 2]
-    assert "Did any rate change" not in review(8).text()
+    assert "Rates changed" not in review(8).text()
 
 
 def test_unpriced_spend_is_unknown_not_zero(review):
     page = review(9)
-    assert "Spend is unknown: there is no rate" in page.text("findings")
-    assert "770 unpriced tokens of homemade" in page.text("findings")
+    assert "Spend is unknown: there is no rate" in page.text("headline")
+    assert "770 unpriced tokens of homemade" in page.text()
     assert "output homemade,,,,,RATE,,,RATE" in page.text("quality")
-    assert "$0" not in page.text()
+    assert "$0" not in page.text("headline") + page.text("spend")
 
 
 def test_estimates_alone_have_no_cost(review):
-    assert "Spend is unknown: no usage was logged" in review(10).text("findings")
-    assert "1 estimate with no actual" in review(10).text("findings")
+    assert "Spend is unknown: no usage was logged" in review(10).text()
+    assert "1 estimate with no actual" in review(10).text()
 
 
 def test_without_conversations_history_is_unknown_and_sections_say_what_to_log(review):
     page = review(6)
-    assert "That cannot be told from these logs" in page.text("findings")
-    assert "Re-sent history" not in page.text("money")
-    assert page.text("spend").endswith("unknown unknown")
+    assert "history cannot be told from these logs" in page.text()
+    assert "Re-sent history" not in [row[0] for row in page.table("spend-by-part-of-the-call")]
+    assert "unknown unknown" in page.text("spend")
     for section, field in [
         ("growth", "turn_number"),
         ("estimates", "input_tokens_estimated"),

@@ -127,7 +127,7 @@ def crowd(module_books):
 
 def test_five_hundred_workloads_make_a_small_page_that_still_adds_up(crowd):
     review = crowd[0]
-    assert len(review.source) < 250_000
+    assert len(review.source) < 600_000
     # 10,000 tokens each at 1 a million; 5 × 1.00 + 495 × 0.01 in all.
     assert "493 other workloads $4.93" in review.text("spend")
     assert "Total $9.95" in review.text("spend")
@@ -145,7 +145,7 @@ def test_pages_load_nothing_and_run_nothing(crowd):
     for page in crowd:
         assert not {tag for tag, _ in page.tags} & {"script", "img", "image", "link", "iframe", "use"}
         assert not [name for _, found in page.tags for name in found if name.startswith(("on", "style", "src"))]
-        assert all(re.fullmatch(r"#\w+|[\w-]+\.html", link) for link in page.values("a", "href"))
+        assert all(re.fullmatch(r"#\w+|[\w-]+\.html|data:text/csv;.*", link) for link in page.values("a", "href"))
         [style] = re.findall(r"<style>(.*?)</style>", page.source, re.DOTALL)
         digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
         assert f"default-src 'none'; style-src 'sha256-{digest}'" in " ".join(
@@ -154,7 +154,7 @@ def test_pages_load_nothing_and_run_nothing(crowd):
 
 
 def test_every_chart_is_labelled_with_its_finding(crowd):
-    labels = crowd[0].values("svg", "aria-label")
+    labels = [found.get("aria-label") for _, found in crowd[0].tags if found.get("role") == "img"]
     assert labels[0] == "Spend peaked at $9.95 on 12 August. Daily spend by workload."
     assert all(labels)
 

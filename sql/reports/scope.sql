@@ -3,6 +3,9 @@
 create or replace temp macro in_months(day) as
 day between getvariable('review_from') and last_day(getvariable('review_until'));
 
+create or replace temp macro is_owners_page() as
+coalesce(getvariable('owner_workload'), getvariable('owner_team')) is not null;
+
 create or replace temp macro is_ours(workload, team) as
 (getvariable('owner_workload') is null or workload = getvariable('owner_workload'))
 and (getvariable('owner_team') is null or team is not distinct from getvariable('owner_team'));
@@ -44,8 +47,17 @@ where in_months(month_end);
 
 -- For a view that has no team. A team's page leaves out a workload that it shares, since the figures would be mixed.
 create or replace temp macro is_all_ours(on_day, of_workload) as
-coalesce(getvariable('owner_workload'), getvariable('owner_team')) is null
+not is_owners_page()
 or exists (
     select 1 from all_rankings as ours
     where ours.is_all_ours and ours.month_end = last_day(on_day) and ours.workload = of_workload
 );
+
+-- The ranked workload of a row of a daily summary, where the row is this page's.
+create or replace temp macro is_ranked(ranked, entry) as
+last_day(entry.day) = ranked.month_end and entry.workload = ranked.workload
+and in_months(entry.day) and is_ours(entry.workload, entry.team);
+
+-- A quantile of a histogram: the mean of the first bin by which that share of the calls has been counted.
+create or replace temp macro binned_quantile(bin_mean, share_so_far, share) as
+cast(min(bin_mean) filter (where share_so_far >= share) as bigint);

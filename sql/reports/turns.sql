@@ -1,4 +1,5 @@
--- The named conversations' calls in the month, in order of time. A long one is cut into 60 steps, each a mean.
+-- The named conversations' calls in the month, in order of time. A long one is cut into 60 steps, with the mean
+-- tokens and the total cost of each.
 
 with named as (
     select

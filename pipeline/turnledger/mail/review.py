@@ -28,14 +28,16 @@ class ReviewPage(HTMLParser):
             ) from None
         self._open: list[tuple[str, set[str]]] = []
         self._text: defaultdict[str, str] = defaultdict(str)
-        self._findings: list[defaultdict[str, str]] = []
+        self._findings: list[tuple[str, defaultdict[str, str]]] = []
         self.feed(self.content.decode(errors="replace"))
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         names = {tag, *(name for key, value in attrs if key in ("class", "id") for name in (value or "").split())}
         self._open.append((tag, names))
+        if tag == "h2":
+            self._text["h2"] = ""
         if "finding" in names:
-            self._findings.append(defaultdict(str))
+            self._findings.append((self._text["h2"], defaultdict(str)))
 
     def handle_endtag(self, tag: str) -> None:
         # Elements such as <br> have no end tag, and close with their parent.
@@ -44,12 +46,14 @@ class ReviewPage(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         within = {name for _, names in self._open for name in names}
-        for part in within & {"h1", "period", "banner"}:
+        for part in within & {"h1", "h2", "period", "banner"}:
             self._text[part] += data
         if "body" in within and "svg" not in within:
             self._text["body"] += f" {data}"
-        if {"findings", "finding"} <= within:
-            self._findings[-1][next((part for part in ("basis", "answer", "dt") if part in within), "rest")] += data
+        if "finding" in within:
+            part = next((part for part in ("basis", "answer", "saving") if part in within), "rest")
+            _, found = self._findings[-1]
+            found[part] += f", {data}" if part == "basis" and found[part] else data
 
     @property
     def figures_hash(self) -> str:
@@ -60,15 +64,18 @@ class ReviewPage(HTMLParser):
         title = f"Budget review, {self._text['h1']}"
         mark = f" (revision {revision})" if revision else ""
         summary = [Line("Revised: the figures have changed since the last email, which this one replaces.")]
-        sections = [
-            Section(found["dt"], [Line(found["answer"], found["basis"] or None), Line(found["rest"])])
-            for found in self._findings
-        ]
+        lines: defaultdict[str, list[Line]] = defaultdict(list)
+        for heading, found in self._findings:
+            answer = f"{found['answer']}: {found['saving']}" if found["saving"] else found["answer"]
+            lines[heading].append(Line(answer.strip(), found["basis"] or None))
+            lines[heading] += [Line(found["rest"])] if found["rest"].strip() else []
+        headline = lines.pop("", [])
+        sections = [Section(heading, said) for heading, said in lines.items()]
         return Story(
             subject=f"[turnledger] {title}{mark}",
             label="Budget review",
             title=self._text["h1"] + mark,
-            summary=[*(summary if revision else []), Line(self._text["period"])],
+            summary=[*(summary if revision else []), Line(self._text["period"]), *headline],
             sections=[*sections, Section("The full review", [Line(f"Open {self.path.name}, attached, in a browser.")])],
             is_synthetic=bool(self._text["banner"]),
         )

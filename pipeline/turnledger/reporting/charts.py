@@ -1,20 +1,16 @@
 """The charts of the review and the nightly page."""
 
-from datetime import date
+from datetime import date, timedelta
 from itertools import groupby
 from operator import itemgetter
 
 from turnledger.reporting import wording
 from turnledger.reporting.figures import Figures, Row
-from turnledger.reporting.palette import ALERT, COLOURS, FAINT, INK, MUTED
+from turnledger.reporting.palette import COLOURS, FAINT, INK, MUTED, RULE
 from turnledger.reporting.plot import Axis, Plot
 
 AGES = {0: "0", 1: "1 min", 5: "5 min", 15: "15 min", 60: "1 h", 240: "4 h", 1440: "1 day"}
 THRESHOLDS = ("warn", "compact", "stop", "budget")
-
-
-def _series_colour(figures: Figures, series: int) -> str:
-    return COLOURS[[0, *figures.colours.values()][series]]
 
 
 def daily_spend(figures: Figures, first_day: date, last_day: date) -> Plot:
@@ -22,7 +18,7 @@ def daily_spend(figures: Figures, first_day: date, last_day: date) -> Plot:
     plot = Plot(Axis.days(first_day, last_day), Axis.money(max(row["day_cost"] for row in rows), figures), 190)
     for day, group in groupby(rows, itemgetter("day")):
         ordered = sorted(group, key=lambda row: row["series"] or len(COLOURS))
-        plot.stack(day, [(row["cost"], _series_colour(figures, row["series"])) for row in ordered])
+        plot.stack(day, [(row["cost"], figures.series_colour(row["series"])) for row in ordered])
     return plot
 
 
@@ -38,7 +34,7 @@ def input_by_age(figures: Figures, bins: list[Row]) -> Plot:
 
 def _prompt_sizes(figures: Figures, bins: list[Row], places: list[float], x: Axis) -> Plot:
     series = bins[0]["series"]
-    colour = _series_colour(figures, series)
+    colour = figures.series_colour(series)
     lows, medians, highs = zip(*(row["input_tokens"] for row in bins), strict=True)
     policy = next((row for row in figures.rows["thresholds"] if row["series"] == series), {})
     limits = {name: policy[f"{name}_tokens"] for name in THRESHOLDS if policy.get(f"{name}_tokens") is not None}
@@ -73,31 +69,30 @@ def compaction_turns(figures: Figures) -> Plot:
     plot = Plot(Axis.wide_range(most, "Turns needed to break even"), Axis.wide_range(most, "Turns got"), 210)
     plot.line([0, most], [0, most], FAINT, dashed=True)
     for row in points:
-        plot.dot(row["break_even_turns"], row["reuse_turns"], _series_colour(figures, row["series"]), faint=True)
+        plot.dot(row["break_even_turns"], row["reuse_turns"], figures.series_colour(row["series"]), faint=True)
     return plot
 
 
-def weekly_input(figures: Figures) -> Plot:
-    rows = [row for row in figures.rows["weekly_input"] if row["series"]]
-    weeks = sorted({row["week"] for row in figures.rows["weekly_input"]})
-    x = Axis.labels(weeks, wording.short_day, "Week beginning", every=2 if len(weeks) > 5 else 1)
-    plot = Plot(x, Axis.tokens(max(row["weighted_tokens"] for row in rows)), 150)
-    for series, group in groupby(sorted(rows, key=itemgetter("series", "week")), itemgetter("series")):
-        points, colour = list(group), _series_colour(figures, series)
-        plot.line([row["week"] for row in points], [row["weighted_tokens"] for row in points], colour)
-        plot.dot(points[-1]["week"], points[-1]["weighted_tokens"], colour)
-    return plot
+def weekly_input(figures: Figures, rows: list[Row]) -> Plot:
+    first, last = rows[0]["week"], rows[-1]["week"]
+    weeks = [first + timedelta(days) for days in range(0, (last - first).days + 1, 7)]
+    x = Axis.labels(weeks, wording.short_day, "Week beginning", every=2 if len(weeks) > 4 else 1)
+    y = Axis.tokens(max(row["weighted_tokens"] for row in rows))
+    return _lines(Plot(x, y, 150), figures, rows, "week", "weighted_tokens")
 
 
-def latency(figures: Figures) -> Plot:
-    rows = [row for row in figures.rows["latency"] if row["series"] is None]
-    sizes = [row["from_tokens"] for row in rows]
-    seconds = {name: [row[name] / 1000 for row in rows] for name in ("median_ms", "p95_ms")}
-    y = Axis.numbers(max(seconds["p95_ms"]), name=lambda value: f"{wording.short(value)} s")
-    plot = Plot(Axis.labels(sizes, wording.short, "Input tokens, at least"), y, 150)
-    for name, label, colour in (("p95_ms", "95th percentile", FAINT), ("median_ms", "median", INK)):
-        plot.line(sizes, seconds[name], colour)
-        plot.label(sizes[-1], seconds[name][-1], label)
+def latency(figures: Figures, rows: list[Row]) -> Plot:
+    """A line for each workload, since their models and replies differ."""
+    x = Axis.labels(sorted({row["from_tokens"] for row in rows}), wording.short, "Input tokens, at least")
+    y = Axis.numbers(max(row["median_ms"] for row in rows), name=lambda ms: f"{wording.short(ms / 1000)} s")
+    return _lines(Plot(x, y, 150), figures, rows, "from_tokens", "median_ms")
+
+
+def _lines(plot: Plot, figures: Figures, rows: list[Row], x: str, y: str) -> Plot:
+    for series, group in groupby(sorted(rows, key=itemgetter("series", x)), itemgetter("series")):
+        points, colour = list(group), figures.series_colour(series)
+        plot.line([row[x] for row in points], [row[y] for row in points], colour)
+        plot.dot(points[-1][x], points[-1][y], colour)
     return plot
 
 
@@ -105,7 +100,7 @@ def turn_sizes(figures: Figures, workload: str, steps: list[Row]) -> Plot:
     plot = Plot(_steps(steps), Axis.tokens(max(row["input_tokens"] or 0 for row in steps)), 120)
     colour = figures.colour(workload)
     for row in steps:
-        parts = [("fixed", FAINT), ("history", colour), ("unattributed", f"{colour}55"), ("new", INK)]
+        parts = [("fixed", FAINT), ("history", colour), ("unattributed", RULE), ("new", INK)]
         plot.stack(row["step"], [(row[f"{part}_tokens"] or 0, paint) for part, paint in parts])
         if row["compactions"]:
             plot.dot(row["step"], 0, MUTED, hollow=True)
@@ -116,7 +111,7 @@ def turn_costs(figures: Figures, workload: str, steps: list[Row]) -> Plot:
     plot = Plot(_steps(steps), Axis.money(max(row["cost"] or 0 for row in steps), figures), 120)
     for row in steps:
         missed = max(row["cache_miss_cost"] or 0, 0)
-        plot.stack(row["step"], [((row["cost"] or 0) - missed, figures.colour(workload)), (missed, ALERT)])
+        plot.stack(row["step"], [((row["cost"] or 0) - missed, figures.colour(workload)), (missed, INK)])
     return plot
 
 

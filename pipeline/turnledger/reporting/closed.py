@@ -37,7 +37,7 @@ def erase_from_closings(connection: Connection, references: set[str], new_file_n
                 cells[reference] = row["conversation_ref"] = ERASED
             for column, value in row.items():
                 if column.endswith("file") and value in new_file_names:
-                    page = page.replace(f">{escape(value)}", f">{new_file_names[value]}")
+                    page = page.replace(f"<code>{escape(value)}</code>", f"<code>{new_file_names[value]}</code>")
                     cells[value] = row[column] = new_file_names[value]
         connection.execute(
             "update closings set figures = ?, page = ? where closing_id = ?",

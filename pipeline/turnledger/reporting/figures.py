@@ -52,10 +52,17 @@ class Figures:
     def colour(self, workload: str | None) -> str:
         return COLOURS[self.colours.get(workload or "", 0)]
 
+    def series_colour(self, series: int) -> str:
+        return COLOURS[[0, *self.colours.values()][series]]
+
     def money(self, amount: Decimal | int | None, currency: str | None = None, places: int = 2) -> Shown:
         """`currency` is for an amount that was signed or quoted in another than the page's."""
         value, unit = None if amount is None else Decimal(amount), currency or self.currency
         return Shown(money(value, unit, places), value, unit)
+
+    def unit_cost(self, amount: Decimal | None) -> Shown:
+        """A turn often costs less than a cent."""
+        return self.money(amount, places=4 if abs(amount or 0) < Decimal("0.1") else 2)
 
     def about(self, amount: Decimal | None) -> Shown:
         """For a sentence: no cents from 100 up."""

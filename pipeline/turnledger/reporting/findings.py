@@ -1,4 +1,4 @@
-"""The sentences that open a review. Each answers one question, or says what to log to get the answer."""
+"""The sentence that opens each section: its finding, or what to log to get one."""
 
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -15,8 +15,6 @@ NAMED = 3
 
 @dataclass
 class Finding:
-    section: str
-    question: str
     answer: str
     basis: str | None = None
     """None where there is no figure to mark."""
@@ -24,26 +22,32 @@ class Finding:
     needs_attention: bool = False
 
 
-def review_findings(figures: Figures) -> list[Finding]:
-    found = (
-        ask(figures) for ask in (_spend, _restated, _bill, _history, _drift, _compactions, _cache_misses, _rate_changes)
-    )
-    return [finding for finding in found if finding]
+def review_findings(figures: Figures) -> dict[str, Finding | None]:
+    """By the id of the section that each opens."""
+    asks = {
+        "spend": _spend,
+        "units": _unit_costs,
+        "tie_out": _bill,
+        "money": _history,
+        "cache": _cache_misses,
+        "compactions": _compactions,
+        "estimates": _drift,
+        "conversations": _conversations,
+        "rates": _rate_changes,
+        "restatements": _restated,
+    }
+    return {section: ask(figures) for section, ask in asks.items()}
 
 
 def _spend(figures: Figures) -> Finding:
-    totals = figures.first("totals")
+    totals, top = figures.first("totals"), figures.first("workloads")
     cost, calls = totals["cost"], counted(totals["calls"], "call")
-    finding = Finding("spend", "What did we spend?", f"We spent {figures.money(cost)} on {calls}.", "measured")
+    finding = Finding(f"{top['workload']} spent {figures.money(cost)} on {calls}.", "measured")
     if cost is None:
-        why = "no usage was logged" if totals["calls_without_usage"] == totals["calls"] else "there is no rate"
-        finding.answer, finding.basis = f"Spend is unknown: {why} for the month's {calls}.", None
-    elif cost and totals["workloads"] > 1:
-        top = figures.first("workloads")
-        finding.details.append(
-            f"The largest of {totals['workloads']:,} workloads was {top['workload']}, "
-            f"at {figures.money(top['cost'])} ({share(top['cost'], cost)})."
-        )
+        finding = Finding(f"The cost of the month's {calls} is unknown.")
+    elif totals["workloads"] > 1:
+        finding.answer = f"{totals['workloads']:,} workloads spent {figures.money(cost)}"
+        finding.answer += f", and {top['workload']} took {share(top['cost'], cost)} of it." if cost else "."
     for amount, caveat in (
         (totals["list_priced_cost"], "is at list prices, not at contracted rates."),
         (totals["cost_assumed_uncached"], "assumes no cache, as no cache fields were logged; the bill may be lower."),
@@ -57,6 +61,34 @@ def _spend(figures: Figures) -> Finding:
         finding.details.append(f"Left out of spend: {'; '.join(left_out)}.")
     finding.needs_attention = cost is None or bool(figures.rows["unpriced"])
     return finding
+
+
+def _unit_costs(figures: Figures) -> Finding | None:
+    total = figures.first("unit_costs")
+    costs = [
+        f"a {unit} {'cost ' * (not place)}{figures.unit_cost(total[f'per_{unit}'])}"
+        for place, unit in enumerate(u for u in ("conversation", "task", "turn") if total.get(f"per_{u}") is not None)
+    ]
+    if not costs:
+        return None
+    finding = Finding(f"On average {listed(costs)}.", "measured")
+    if total["previous_per_turn"] and total["per_turn"] is not None:
+        finding.details.append(f"Last month a turn cost {figures.unit_cost(total['previous_per_turn'])}.")
+    if total["per_task"] is None:
+        finding.details.append("Log task_ref to see the cost of a task.")
+    return finding
+
+
+def _conversations(figures: Figures) -> Finding | None:
+    rows, spend = figures.rows["conversations"], figures.first("totals")["cost"]
+    if not rows:
+        return None
+    cost, everyone = sum(row["cost"] for row in rows), rows[0]["all_conversations"]
+    which = f"The costliest {len(rows)} of {everyone:,} conversations"
+    which = which if everyone > len(rows) else f"The month's {counted(everyone, 'conversation')}"
+    return Finding(
+        f"{which} cost {figures.money(cost)}" + (f", {share(cost, spend)} of spend." if spend else "."), "measured"
+    )
 
 
 def _left_out(figures: Figures) -> list[str]:
@@ -82,20 +114,19 @@ def _restated(figures: Figures) -> Finding | None:
     if not (restated := figures.first("restatements")):
         return None
     months = listed([wording.month_name(month) for month in restated["all_months"]])
-    answer = f"Yes: {figures.money(restated['all_amount'])} is restated for {months}."
-    details = ["The signed figures stand. The change is booked in this month, on top of the spend above."]
-    return Finding("restatements", "Did a closed month change?", answer, "measured", details, needs_attention=True)
+    answer = f"{figures.money(restated['all_amount'])} is restated for {months}."
+    details = ["The signed figures stand. The change is booked in this month, on top of its spend."]
+    return Finding(answer, "measured", details, needs_attention=True)
 
 
 def _bill(figures: Figures) -> Finding:
     answer, details, needs_attention = bill_answer(figures)
     basis = "inferred" if figures.rows["tie_out"] else None
-    return Finding("tie_out", "Does the bill agree?", answer, basis, details, needs_attention)
+    return Finding(answer, basis, details, needs_attention)
 
 
 def _history(figures: Figures) -> Finding:
     history, spend = figures.first("history"), figures.first("totals")["cost"]
-    question = "How much was re-sent history?"
     if not wording.is_history_known(history):
         if not history.get("turn_input_tokens"):
             advice = "Log input_tokens_actual, with conversation_ref and turn_number."
@@ -103,7 +134,7 @@ def _history(figures: Figures) -> Finding:
             advice = "Earlier turns were not seen: load them, or log fixed_tokens_estimated and new_tokens_estimated."
         else:
             advice = "Log conversation_ref and turn_number."
-        return Finding("money", question, "That cannot be told from these logs.", details=[advice])
+        return Finding("How much was re-sent history cannot be told from these logs.", details=[advice])
     tokens, whole = history["history_tokens"], history["turn_input_tokens"]
     answer = f"Re-sent history was {share(tokens, whole)} of input tokens"
     details = [f"That is {tokens:,} of the {whole:,} input tokens of turn calls."]
@@ -124,19 +155,19 @@ def _history(figures: Figures) -> Finding:
     if 0 < history["measured_tokens"] < whole:
         details.append(f"The split is measured for {share(history['measured_tokens'], whole)} of the input.")
     details.append("This is an internal allocation, not a billing field.")
-    return Finding("money", question, f"{answer}.", wording.history_basis(history), details)
+    return Finding(f"{answer}.", wording.history_basis(history), details)
 
 
 def _drift(figures: Figures) -> Finding:
     groups, totals = figures.first("estimators"), figures.first("totals")
     drifts = [incident for incident in figures.rows["incidents"] if incident["kind"] == "bias"]
-    finding = Finding("estimates", "Are our estimates drifting?", "", "measured")
+    finding = Finding("", "measured")
     if drifts:
         is_open = any(drift["resolved_on"] is None for drift in drifts)
         workloads = list(dict.fromkeys(drift["workload"] for drift in drifts[:NAMED]))
         more = drifts[0]["bias_incidents"] - NAMED
         where = listed(workloads + ([counted(more, "more incident")] if more > 0 else []))
-        finding.answer = f"Yes: estimates {'are drifting' if is_open else 'drifted'} in {where}."
+        finding.answer = f"Estimates {'are drifting' if is_open else 'drifted'} in {where}."
         finding.details = [_incident_sentence(drift) for drift in drifts[:NAMED]]
         finding.needs_attention = True
     elif not groups:
@@ -146,7 +177,7 @@ def _drift(figures: Figures) -> Finding:
         finding.answer, finding.basis = "Not enough data: too few conversations had estimates to judge them.", None
     elif groups["breaching_groups"]:
         breaching = [wording.group_name(group) for group in figures.rows["estimators"] if group["breaches"]]
-        finding.answer = "Possibly: estimates left the tolerance, but no incident has opened."
+        finding.answer = "Estimates left the tolerance, but no incident has opened."
         finding.details.append(f"Watch {listed(breaching[:NAMED], groups['breaching_groups'])}.")
     else:
         finding.answer = f"No drift was found in the {counted(groups['judged_groups'], 'group')} with enough data."
@@ -166,26 +197,25 @@ def _incident_sentence(incident: Row) -> str:
 
 
 def _compactions(figures: Figures) -> Finding:
-    question = "Did our compactions pay?"
     if not figures.rows["compactions"]:
         advice = "If there were some, log compaction_triggered, or the summarising call with call_kind compaction."
-        return Finding("compactions", question, "No compaction was logged.", details=[advice])
+        return Finding("No compaction was logged.", details=[advice])
     total, *workloads = figures.rows["compactions"]
     net, number = total["net_saving"], counted(total["compactions"], "compaction")
     if net is None:
         why = "A rate or a size is missing: add the rate, or log post_compaction_tokens_estimated."
-        return Finding("compactions", question, f"Unknown: {number} could not be valued.", details=[why])
+        return Finding(f"{number} could not be valued.", details=[why])
     losers = [row for row in workloads if row["is_losing"]][:NAMED]
     valued = counted(total["compactions"] - total["unvalued"], "compaction")
     if net >= 0 and losers:
         where = listed([row["workload"] for row in losers], total["losing_workloads"])
-        answer = f"Not in {where}, although in all {valued} saved a net {figures.money(net)}."
+        answer = f"Compactions lost money in {where}, although in all {valued} saved a net {figures.money(net)}."
     elif net >= 0:
-        answer = f"Yes: {valued} saved a net {figures.money(net)}."
+        answer = f"{valued} saved a net {figures.money(net)}."
     elif total["is_losing"]:
-        answer = f"No: {valued} lost a net {figures.money(-net)}."
+        answer = f"{valued} lost a net {figures.money(-net)}."
     else:
-        answer = f"Not yet: {valued} left us {figures.money(-net)} behind so far."
+        answer = f"{valued} left us {figures.money(-net)} behind so far."
     details = [
         f"{row['workload']} lost {figures.money(-row['net_saving'])} on {counted(row['compactions'], 'compaction')}, "
         f"of which {row['paid_back']:,} paid back."
@@ -202,29 +232,25 @@ def _compactions(figures: Figures) -> Finding:
         details.append(f"{total['pending']:,} may still pay back, in conversations active in the last day.")
     if total["unvalued"]:
         details.append(f"Another {total['unvalued']:,} could not be valued.")
-    details.append(
-        "Savings are modelled, and count only turns that would have fitted the model's context window uncompacted; "
-        "a policy's context_window_tokens overrides that window."
-    )
-    return Finding("compactions", question, answer, "modelled", details, bool(losers))
+    return Finding(answer, "modelled", details, bool(losers))
 
 
 def _cache_misses(figures: Figures) -> Finding:
-    question, totals = "What did cache misses cost?", figures.first("totals")
+    totals = figures.first("totals")
     if totals["cache_read_tokens"] is None:
         advice = "Log cached_tokens_actual and cache_write_tokens_actual."
-        return Finding("cache", question, "Unknown: no cache fields were logged.", details=[advice])
+        return Finding("Cache misses are unknown: no cache fields were logged.", details=[advice])
     if not figures.rows["cache_misses"]:
         if not figures.first("history").get("conversation_turns"):
             advice = "Log conversation_ref and turn_number."
-            return Finding("cache", question, "Unknown: the calls belong to no conversation.", details=[advice])
+            return Finding("Cache misses are unknown: the calls belong to no conversation.", details=[advice])
         unused = [] if totals["cache_read_tokens"] else ["Nothing was read from a cache either."]
-        return Finding("cache", question, "No cache miss was found.", "inferred", unused)
+        return Finding("No cache miss was found.", "inferred", unused)
     total, *rows = figures.rows["cache_misses"]
     if not total["cost"]:
         extra = "an unknown" if total["cost"] is None else "no extra"
         answer = f"{counted(total['calls'], 'call')} missed the cache, at {extra} cost."
-        return Finding("cache", question, answer, "inferred")
+        return Finding(answer, "inferred")
     priced = [row for row in rows if row["cost"] is not None]
     causes = [f"{wording.MISS_CAUSES[r['cause']]} ({figures.money(r['cost'])})" for r in priced if not r["workload"]]
     worst = next(row for row in priced if row["workload"])
@@ -236,7 +262,7 @@ def _cache_misses(figures: Figures) -> Finding:
     if totals["cost_assumed_uncached"]:
         details.append("Calls with no cache fields could not be checked.")
     answer = f"Cache misses cost {figures.money(total['cost'])}, {share(total['cost'], totals['cost'])} of total spend."
-    return Finding("cache", question, answer, "inferred", details, total["cost"] * 10 > totals["cost"])
+    return Finding(answer, "inferred", details, total["cost"] * 10 > totals["cost"])
 
 
 def _rate_changes(figures: Figures) -> Finding | None:
@@ -254,6 +280,6 @@ def _rate_changes(figures: Figures) -> Finding | None:
         details.append(f"{item}, per million tokens, first used on {day_name(day)}: {listed(moves)}.")
     models = list(dict.fromkeys(change["model"] for change in changes))
     is_cut = len(details) > NAMED or changes[0]["all_changes"] > len(changes)
-    answer = f"Yes: rates changed for {listed(models[:NAMED] + ['others'] * (len(models) > NAMED))}."
+    answer = f"Rates changed for {listed(models[:NAMED] + ['others'] * (len(models) > NAMED))}."
     details = details[:NAMED] + [f"In all, {changes[0]['all_changes']:,} rates changed."] * is_cut
-    return Finding("rates", "Did any rate change?", answer, "measured", details)
+    return Finding(answer, "measured", details)

@@ -1,7 +1,7 @@
 """One colour per workload, on every chart and from month to month."""
 
 # Index 0 is "other". The rest differ in lightness as well as hue, for colour-blind readers and grey printers.
-COLOURS = ("#b4bac2", "#2b6a9b", "#e09a3c", "#3f9c85", "#b8503f", "#8672b8", "#82bfe0", "#7a5c3e")
+COLOURS = ("#b4bac2", "#2b6a9b", "#e09a3c", "#3f9c85", "#c96a9b", "#8672b8", "#82bfe0", "#7a5c3e")
 # For what is not a workload.
 INK, MUTED, FAINT, RULE, ALERT = "#1d2733", "#5b6673", "#aab2bc", "#e4e7eb", "#a23b2a"
 

@@ -16,10 +16,10 @@ from markupsafe import Markup, escape
 from turnledger.formatting import SYMBOLS
 from turnledger.reporting import wording
 from turnledger.reporting.figures import Figures
-from turnledger.reporting.palette import INK, MUTED, RULE
+from turnledger.reporting.palette import FAINT, INK, MUTED, RULE
 
 Number = int | float | Decimal
-MOST_TICKS = 4
+MOST_TICKS = 5
 BAR_WIDTH = 0.76  # Of the room that a column has.
 
 
@@ -39,7 +39,8 @@ class Axis:
         """From `low` to `high`, each widened to a round number."""
         span = float(high) - float(low) or 1
         power = 10.0 ** math.floor(math.log10(span / MOST_TICKS))
-        step = next(power * size for size in (1, 2, 5, 10) if power * size * MOST_TICKS >= span)
+        sizes = (1, 2, 2.5, 5, 10) if power >= 10 else (1, 2, 5, 10)
+        step = next(power * size for size in sizes if power * size * MOST_TICKS >= span)
         step = max(step, 1) if isinstance(high, int) else step
         first = math.floor(float(low) / step)
         last = max(math.ceil(float(high) / step), first + 1)
@@ -58,7 +59,12 @@ class Axis:
     def money(cls, high: Number, figures: Figures) -> Self:
         symbol = SYMBOLS.get(figures.currency, "")
         title = "" if symbol else figures.currency
-        return cls.numbers(float(high), name=lambda amount: symbol + wording.short(amount), title=title)
+
+        def name(amount: float) -> str:
+            has_cents = 0.05 <= high <= 2.5 and amount
+            return symbol + (f"{amount:.2f}" if has_cents else wording.short(amount))
+
+        return cls.numbers(float(high), name=name, title=title)
 
     @classmethod
     def wide_range(cls, high: int, title: str) -> Self:
@@ -173,17 +179,17 @@ def meter(part: Number | None, whole: Number | None, colour: str) -> Markup:
     return _cell_drawing(_bar(0, min(100, 100 * float(part) / float(whole)), colour))
 
 
-def waterfall(amounts: Sequence[Decimal], up: str, down: str) -> list[Markup]:
-    """Cells for a table: the start, each step, and the net change. Only changes are drawn, so no bar is cut short."""
+def waterfall(amounts: Sequence[Decimal]) -> list[Markup]:
+    """Cells for a table: the start, each step and the end. Only steps have bars, so no bar is cut short."""
     levels = [float(level) for level in accumulate(amounts, initial=Decimal())]
     low, span = min(levels), max(levels) - min(levels) or 1
     places = [100 * (level - low) / span for level in levels]
     steps = [
-        _upright(start, 0, 50) + _upright(end, 50, 100) + _bar(start, end, up if amount > 0 else down) * bool(amount)
+        _upright(start, 0, 50) + _upright(end, 50, 100) + _bar(start, end, INK if amount > 0 else FAINT) * bool(amount)
         for start, end, amount in zip(places, places[1:], amounts, strict=False)
     ]
-    first = _upright(places[0], 50, 100) + f'<circle cx="{places[0]:.1f}%" cy="50%" r="3.5" fill="{INK}"/>'
-    last = _upright(places[-1], 0, 50) + _bar(places[0], places[-1], INK)
+    first = _upright(places[0], 50, 100) + _level(places[0])
+    last = _upright(places[-1], 0, 50) + _level(places[-1])
     return [_cell_drawing(marks) for marks in (first, *steps, last)]
 
 
@@ -194,6 +200,10 @@ def _cell_drawing(marks: str) -> Markup:
 def _bar(start: float, end: float, colour: str) -> str:
     width = max(abs(end - start), 0.4)
     return f'<rect x="{min(start, end):.1f}%" y="50%" width="{width:.1f}%" height="12" fill="{colour}"/>'
+
+
+def _level(across: float) -> str:
+    return f'<circle cx="{across:.1f}%" cy="50%" r="4" fill="#fff" stroke="{INK}" stroke-width="2"/>'
 
 
 def _upright(across: float, top: int, bottom: int) -> str:

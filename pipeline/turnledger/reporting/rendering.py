@@ -2,17 +2,20 @@
 
 import base64
 import hashlib
+import re
 from datetime import timedelta
 from functools import cache, partial
+from html import unescape
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from turnledger import formatting, incidents
 from turnledger.pricing.advice import rows_to_add
-from turnledger.reporting import charts, plot, tables, tie_out, wording
-from turnledger.reporting.figures import Figures
+from turnledger.reporting import charts, plot, summary, tables, tie_out, wording
+from turnledger.reporting.decisions import top_decisions
+from turnledger.reporting.figures import Figures, Row
 from turnledger.reporting.findings import review_findings
-from turnledger.reporting.palette import ALERT, COLOURS, FAINT, INK, MUTED
+from turnledger.reporting.palette import COLOURS, FAINT, INK
 from turnledger.resources import PACKAGE_DIR, REPORTS_DIR, SQL_DIR
 
 if TYPE_CHECKING:
@@ -70,8 +73,11 @@ def _environment() -> "Environment":
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         charts=charts,
         plot=plot,
+        contents=_contents,
+        summary=summary,
+        top_decisions=top_decisions,
         tables=tables,
-        greys={"ink": INK, "muted": MUTED, "faint": FAINT, "alert": ALERT},
+        greys={"ink": INK, "faint": FAINT},
         helpers=lambda name: import_module(f"turnledger.reporting.{name}"),
         spend_mark=spend_mark,
         tokens=wording.tokens,
@@ -87,4 +93,14 @@ def _environment() -> "Environment":
         review_findings=review_findings,
         timedelta=timedelta,
     )
+    environment.filters.update(tokens=wording.tokens, total_last=_total_last)
     return environment
+
+
+def _total_last(rows: list[Row]) -> list[Row]:
+    """Queries return their total first. Under a single row it would only repeat it."""
+    return rows[1:] + rows[:1] * (len(rows) > 2)
+
+
+def _contents(body: str) -> list[tuple[str, str]]:
+    return [(name, unescape(title)) for name, title in re.findall(r'<section id="(\w+)">\s*<h2>([^<]*)</h2>', body)]

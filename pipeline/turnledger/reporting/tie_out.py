@@ -41,13 +41,15 @@ def bill_answer(figures: Figures) -> tuple[str, list[str], bool]:
     missing = [export_to_load(row["provider"]) for row in providers if row["status"] in ("no_bill", "part_billed")]
     advice = [f"Load {listed(missing[:NAMED], len(missing))}."] if missing else []
     if not tie:
-        why = "Unknown: no bill covers this month." if providers else "No usage was billed per token."
+        why = "No bill covers this month." if providers else "No usage was billed per token."
         return why, advice, False
     statuses = {row["status"] for row in providers}
-    verdict = "Yes" if statuses == {"tied"} else "No" if "over_tolerance" in statuses else "Only in part"
+    verdict = (
+        "ties" if statuses == {"tied"} else "does not tie" if "over_tolerance" in statuses else "ties only in part"
+    )
     answer = (
-        f"{verdict}: {figures.money(tie['billed_cost'])} was billed against {figures.money(tie['ledger_cost'])} "
-        f"in the ledger, with {figures.money(tie['unexplained'])} unexplained."
+        f"The bill {verdict}: {figures.money(tie['billed_cost'])} was billed against "
+        f"{figures.money(tie['ledger_cost'])} in the ledger, with {figures.money(tie['unexplained'])} unexplained."
     )
     over = {row["provider"] for row in providers if row["status"] == "over_tolerance"}
     gaps = [row for row in figures.rows["bill_differences"] if row["is_gap"] and row["provider"] in over]

@@ -75,6 +75,8 @@ MONTHS = (
 
 SUFFIXES = ((10**12, "T"), (10**9, "B"), (10**6, "M"), (10**3, "k"))
 
+NOTHING = Shown("–")
+
 Number = int | Decimal
 
 
@@ -90,16 +92,16 @@ def short(number: float) -> str:
 
 
 def tokens(number: float | None) -> Shown:
-    """In full below 100,000."""
+    """In full below a million."""
     if number is None:
         return count(None)
-    return Shown(f"{number:,.0f}" if abs(number) < 100_000 else short(number), number)
+    return Shown(f"{number:,.0f}" if abs(number) < 1_000_000 else short(number), number)
 
 
 def share(part: Number | None, whole: Number | None) -> Shown:
     """Never rounds a real part to none or to all."""
     if part is None or not whole:
-        return Shown("–")
+        return NOTHING
     text = f"{Decimal(part) / whole:.1%}"
     if text == "0.0%" and part:
         text = "<0.1%"
@@ -112,6 +114,10 @@ def percent(ratio: float | None) -> Shown:
 
 def signed(ratio: float) -> Shown:
     return Shown(f"{ratio:+.1%}".replace("-", "−"), ratio, "fraction")
+
+
+def seconds(milliseconds: int) -> Shown:
+    return Shown(f"{milliseconds / 1000:,.1f} s", milliseconds / 1000, "seconds")
 
 
 def with_sign(amount: Shown) -> Shown:
@@ -149,6 +155,11 @@ def listed(items: list[str], total: int = 0) -> str:
     """ "a, b and c", or with a larger total, "a, b and 7 more"."""
     items = [*items, f"{total - len(items):,} more"] if total > len(items) else items
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def clipped(name: str, longest: int = 32) -> str:
+    """For the first page, which must fit one sheet whatever things are called."""
+    return name if len(name) <= longest else f"{name[: longest - 1]}…"
 
 
 def rate(per_million: Decimal, token_class: str, currency: str) -> Shown:

@@ -4,7 +4,8 @@ select
     field,
     reason,
     count(*) as records,
-    min({ 'file': file, 'line': line }) as first_place,
+    min(file) as file,
+    arg_min(line, (file, line)) as line,
     sum(count(*)) over () as all_records
 from rejects
 group by field, reason

@@ -1,4 +1,5 @@
 -- The costs that each month's logs state, beside ours for the same calls.
+-- owners: filtered
 
 select
     last_day(day) as month_end,
@@ -9,5 +10,6 @@ select
     sum(cost) filter (where difference is not null) as cost,
     sum(difference) as difference
 from cost_claims
+where in_months(day) and is_all_ours(day, workload)
 group by month_end, log_format
 order by month_end, log_format

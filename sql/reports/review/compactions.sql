@@ -1,4 +1,5 @@
 -- Whether each month's compactions paid: in all (no workload), then for the twelve workloads that did worst.
+-- owners: filtered
 
 with grouped as (
     select
@@ -20,6 +21,7 @@ with grouped as (
         coalesce(sum(net_saving) < 0 and sum(net_saving) filter (where status <> 'pending') < 0, false) as is_losing,
         sum(net_saving) as net_saving
     from compactions
+    where in_months(day) and is_all_ours(day, workload)
     group by grouping sets ((month_end), (month_end, workload))
 )
 

@@ -1,5 +1,6 @@
 -- Each month's twelve most worrying estimator groups with their buckets, and counts over all its groups.
 -- A bucket that spans two months shows in both.
+-- owners: filtered
 
 with buckets as (
     select
@@ -22,6 +23,7 @@ grouped as (
             'p95_error': p95_error, 'baseline': baseline, 'tolerance': tolerance, 'verdict': verdict
         } order by first_day) as buckets
     from buckets
+    where in_months(month_end) and is_all_ours(month_end, workload)
     group by month_end, workload, model, estimator
 )
 

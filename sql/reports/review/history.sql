@@ -1,4 +1,5 @@
 -- How much of each month's turn calls was re-sent history, and how that is known.
+-- owners: filtered
 
 select
     last_day(day) as month_end,
@@ -12,4 +13,5 @@ select
     sum(input_tokens) filter (where has_turn_number or basis = 'measured') as placed_tokens,
     coalesce(sum(calls) filter (where has_conversation), 0) as conversation_turns
 from daily_history
+where in_months(day) and is_ours(workload, team)
 group by month_end

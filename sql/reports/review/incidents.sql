@@ -1,4 +1,5 @@
 -- The incidents that touched each month: bias first, and of those the open and the largest.
+-- owners: filtered
 
 with months as (
     select distinct month_end from ranked_workloads
@@ -28,6 +29,7 @@ from months
 inner join variance_alerts as alerts
     on months.month_end >= alerts.onset_day
     and coalesce(alerts.resolved_on >= date_trunc('month', months.month_end), true)
-where alerts.kind <> 'bill'  -- The tie-out tells of those.
+-- The bill and the budget have sections of their own.
+where alerts.kind in ('bias', 'coverage', 'silence') and is_all_ours(months.month_end, alerts.workload)
 qualify place <= 12
 order by months.month_end, place

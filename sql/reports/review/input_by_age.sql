@@ -1,21 +1,29 @@
 -- Prompt sizes by the time since a conversation's stream began, for each month's four costliest workloads.
+-- owners: filtered
+
+with bins as (
+    select
+        ranked.month_end,
+        ranked.series,
+        prompts.from_minutes,
+        sum(prompts.calls) as calls,
+        sum(prompts.input_tokens) / sum(prompts.calls) as tokens,
+        sum(sum(prompts.calls)) over (same_age order by prompts.size_bin) / sum(sum(prompts.calls)) over same_age
+            as so_far
+    from daily_prompts as prompts
+    inner join ranked_workloads as ranked on is_ranked(ranked, prompts)
+    where ranked.series between 1 and 4 and prompts.from_minutes is not null
+    group by ranked.month_end, ranked.series, prompts.from_minutes, prompts.size_bin
+    window same_age as (partition by ranked.month_end, ranked.series, prompts.from_minutes)
+)
 
 select
-    ranked.month_end,
-    ranked.series,
-    case
-        when turns.age_seconds < 60 then 0
-        when turns.age_seconds < 300 then 1
-        when turns.age_seconds < 900 then 5
-        when turns.age_seconds < 3600 then 15
-        when turns.age_seconds < 14400 then 60
-        when turns.age_seconds < 86400 then 240
-        else 1440
-    end as from_minutes,
-    count(*) as calls,
-    quantile_disc(turns.input_tokens, [0.1, 0.5, 0.9]) as input_tokens
-from history_allocations as turns
-inner join ranked_workloads as ranked on last_day(turns.day) = ranked.month_end and turns.workload = ranked.workload
-where ranked.series between 1 and 4 and turns.conversation_ref is not null and turns.input_tokens is not null
-group by ranked.month_end, ranked.series, from_minutes
-order by ranked.month_end, ranked.series, from_minutes
+    month_end,
+    series,
+    from_minutes,
+    sum(calls) as calls,
+    [binned_quantile(tokens, so_far, 0.1), binned_quantile(tokens, so_far, 0.5), binned_quantile(tokens, so_far, 0.9)]
+        as input_tokens
+from bins
+group by month_end, series, from_minutes
+order by month_end, series, from_minutes

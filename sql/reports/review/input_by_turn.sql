@@ -1,39 +1,57 @@
--- Prompt sizes by turn number, in at most 30 bins, for each month's four costliest workloads.
+-- Prompt sizes by turn number, in at most 30 steps, for each month's four costliest workloads.
+-- owners: filtered
 
-with turns as (
+with cells as (
     select
         ranked.month_end,
         ranked.series,
-        history_allocations.turn_number,
-        history_allocations.input_tokens
-    from history_allocations
-    inner join ranked_workloads as ranked
-        on last_day(history_allocations.day) = ranked.month_end and history_allocations.workload = ranked.workload
-    where
-        ranked.series between 1 and 4
-        and history_allocations.turn_number is not null
-        and history_allocations.input_tokens is not null
+        prompts.turn_bin,
+        prompts.size_bin,
+        min(min(prompts.first_turn)) over same_turns as first_turn,
+        max(max(prompts.last_turn)) over same_turns as last_turn,
+        sum(prompts.calls) as calls,
+        sum(prompts.input_tokens) as input_tokens,
+        sum(sum(prompts.calls)) over (same_series order by prompts.turn_bin) / sum(sum(prompts.calls)) over same_series
+            as turns_so_far
+    from daily_prompts as prompts
+    inner join ranked_workloads as ranked on is_ranked(ranked, prompts)
+    where ranked.series between 1 and 4 and prompts.turn_bin is not null
+    group by ranked.month_end, ranked.series, prompts.turn_bin, prompts.size_bin
+    window
+        same_series as (partition by ranked.month_end, ranked.series),
+        same_turns as (partition by ranked.month_end, ranked.series, prompts.turn_bin)
 ),
 
--- A few very long conversations would squeeze all the others into the first bin.
-reaches as (
+-- A few very long conversations would squeeze all the others into the first step.
+reached as (
+    select
+        *,
+        min(last_turn) filter (where turns_so_far >= 0.99) over (partition by month_end, series) as reach
+    from cells
+),
+
+bins as (
     select
         month_end,
         series,
-        quantile_disc(turn_number, 0.99) as last_turn
-    from turns
-    group by month_end, series
+        first_turn // (reach // 30 + 1) as step,
+        min(first_turn) as from_turn,
+        max(last_turn) as to_turn,
+        sum(input_tokens) / sum(calls) as tokens,
+        sum(sum(calls)) over (same_step order by size_bin) / sum(sum(calls)) over same_step as so_far
+    from reached
+    where last_turn <= reach
+    group by month_end, series, step, size_bin
+    window same_step as (partition by month_end, series, step)
 )
 
 select
-    turns.month_end,
-    turns.series,
-    min(turns.turn_number) as first_turn,
-    max(turns.turn_number) as last_turn,
-    count(*) as calls,
-    quantile_disc(turns.input_tokens, [0.1, 0.5, 0.9]) as input_tokens
-from turns
-inner join reaches on turns.month_end = reaches.month_end and turns.series = reaches.series
-where turns.turn_number <= reaches.last_turn
-group by turns.month_end, turns.series, turns.turn_number // (reaches.last_turn // 30 + 1)
-order by turns.month_end, turns.series, first_turn
+    month_end,
+    series,
+    min(from_turn) as first_turn,
+    max(to_turn) as last_turn,
+    [binned_quantile(tokens, so_far, 0.1), binned_quantile(tokens, so_far, 0.5), binned_quantile(tokens, so_far, 0.9)]
+        as input_tokens
+from bins
+group by month_end, series, step
+order by month_end, series, step

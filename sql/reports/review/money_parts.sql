@@ -1,4 +1,5 @@
 -- Where each month's money went. The parts add up to its spend; one that nothing logged has no row.
+-- owners: filtered
 
 with turns as (
     select
@@ -13,6 +14,7 @@ with turns as (
             sum(output_cost)
         ] as costs
     from daily_history
+    where in_months(day) and is_ours(workload, team)
     group by month_end
 ),
 
@@ -30,7 +32,7 @@ parts as (
         'compaction' as part,
         sum(cost) as cost
     from daily_spend
-    where call_kind = 'compaction'
+    where in_months(day) and is_ours(workload, team) and call_kind = 'compaction'
     group by month_end
 )
 

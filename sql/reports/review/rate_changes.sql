@@ -1,4 +1,5 @@
 -- Each rate that differs from the one last used for the same model, tier, region, band and class: at most 40 a month.
+-- owners: filtered
 
 with used as (
     select
@@ -8,7 +9,7 @@ with used as (
         rate_source,
         min(day) as day
     from daily_usage
-    where per_million is not null
+    where per_million is not null and is_ours(workload, team)
     group by card_id, token_class, per_million, rate_source
 ),
 

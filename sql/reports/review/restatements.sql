@@ -1,4 +1,5 @@
 -- The twelve largest changes to closed months that each month takes in.
+-- owners: filtered
 
 select
     last_day(booked_in) as month_end,
@@ -15,6 +16,7 @@ select
         partition by month_end order by abs(sum(amount)) desc, month asc, workload asc, model asc
     ) as place
 from restatements
+where is_ours(workload, team)
 group by month_end, month, workload, model
 window booking as (partition by month_end)
 qualify place <= 12

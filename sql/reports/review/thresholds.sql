@@ -1,14 +1,15 @@
 -- For each charted workload, the thresholds that governed most of its turns, and how many sets there were.
+-- owners: filtered
 
 with traffic as (
     select
         last_day(day) as month_end,
         workload,
         model,
-        coalesce(policy_version, '') as policy_version,
-        count(*) as calls
-    from calls
-    where call_kind = 'turn'
+        policy_version,
+        sum(calls) as calls
+    from daily_prompts
+    where in_months(day) and is_ours(workload, team)
     group by all
 )
 

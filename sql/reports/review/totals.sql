@@ -1,4 +1,5 @@
 -- Each month's spend, how far the data covers it, and how much of it rests on an assumption.
+-- owners: filtered
 
 with spend as (
     select
@@ -18,29 +19,40 @@ with spend as (
         sum(actuals_without_estimate) as actuals_without_estimate,
         sum(calls_matched_by_size) as calls_matched_by_size,
         sum(calls_with_conflicting_copies) as calls_with_conflicting_copies,
-        min(min(day)) over () as data_begins_on,
-        max(max(day)) over () as data_ends_on
+        coalesce(sum(cost) filter (where workload <> 'unassigned'), 0) as cost_with_workload,
+        coalesce(sum(cost) filter (where team is not null), 0) as cost_with_team,
+        coalesce(sum(cost) filter (where workload <> 'unassigned' or team is not null), 0) as attributed_cost
     from daily_spend
+    where in_months(day) and is_ours(workload, team)
     group by month_end
+),
+
+extent as (
+    select
+        min(day) as begins_on,
+        max(day) as ends_on
+    from daily_spend
 ),
 
 listed as (
     select
         last_day(day) as month_end,
-        sum(cost) as list_priced_cost
+        sum(cost) filter (where rate_source = 'list') as list_priced_cost,
+        sum(quantity) filter (where not is_fee(token_class)) as billable_tokens
     from daily_usage
-    where rate_source = 'list'
+    where in_months(day) and is_ours(workload, team)
     group by month_end
 )
 
 -- The data's ends are cut to the month, so that a later day does not change an earlier month's page.
 select
-    spend.* exclude (data_begins_on, data_ends_on),  -- noqa: RF02
+    spend.*,
     listed.list_priced_cost,
-    greatest(spend.data_begins_on, cast(date_trunc('month', spend.month_end) as date)) as first_day,
-    least(spend.data_ends_on, spend.month_end) as last_day,
-    spend.data_ends_on >= spend.month_end as is_whole
+    listed.billable_tokens,
+    greatest(extent.begins_on, cast(date_trunc('month', spend.month_end) as date)) as first_day,
+    least(extent.ends_on, spend.month_end) as last_day,
+    extent.ends_on >= spend.month_end as is_whole
 from spend
+cross join extent
 left join listed on spend.month_end = listed.month_end
-where in_months(spend.month_end)
 order by spend.month_end

@@ -1,4 +1,5 @@
 -- Each month's ten largest gaps in the rates, in the shape of missing_rates.
+-- owners: filtered
 
 with gaps as (
     select
@@ -15,7 +16,7 @@ with gaps as (
         contract_places.row_valid_from
     from daily_usage
     inner join contract_places on daily_usage.card_id = contract_places.card_id
-    where daily_usage.rate_source = 'unpriced'
+    where daily_usage.rate_source = 'unpriced' and is_ours(daily_usage.workload, daily_usage.team)
 )
 
 select

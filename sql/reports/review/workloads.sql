@@ -1,4 +1,5 @@
 -- Each month's spend and re-sent history by series. "Other" has no workload name.
+-- owners: filtered
 
 with spend as (
     select
@@ -11,8 +12,7 @@ with spend as (
         sum(daily_spend.cost) as cost,
         sum(daily_spend.unpriced_tokens) as unpriced_tokens
     from daily_spend
-    inner join ranked_workloads as ranked
-        on last_day(daily_spend.day) = ranked.month_end and daily_spend.workload = ranked.workload
+    inner join ranked_workloads as ranked on is_ranked(ranked, daily_spend)
     group by ranked.month_end, ranked.series
 ),
 
@@ -27,7 +27,7 @@ history as (
             as placed_tokens,
         sum(turns.history_cost) as history_cost
     from daily_history as turns
-    inner join ranked_workloads as ranked on last_day(turns.day) = ranked.month_end and turns.workload = ranked.workload
+    inner join ranked_workloads as ranked on is_ranked(ranked, turns)
     group by ranked.month_end, ranked.series
 )
 

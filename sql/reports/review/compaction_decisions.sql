@@ -1,0 +1,27 @@
+-- Workloads whose compactions lose money. One that is still pending is left out.
+-- owners: filtered
+
+with losses as (
+    select
+        last_day(day) as month_end,
+        workload,
+        count(*) as compactions,
+        count(*) filter (where status = 'paid_back') as paid_back,
+        -sum(net_saving) filter (where status <> 'pending') as saving
+    from compactions
+    where in_months(day) and is_all_ours(day, workload)
+    group by month_end, workload
+)
+
+select
+    month_end,
+    workload,
+    'compaction' as topic,
+    'Compact later, or not at all' as action,
+    format('{:,} of {:,} compactions got the turns that they needed to pay back.', paid_back, compactions) as evidence,
+    saving,
+    'modelled' as basis
+from losses
+where saving > 0
+qualify row_number() over (partition by month_end order by saving desc, workload asc) <= 3
+order by month_end asc, saving desc, workload asc
