@@ -31,7 +31,7 @@ def page(books, month):
 
 def test_a_closed_review_is_the_same_whatever_happens(july, monkeypatch):
     signed = page(july, "2026-07")
-    assert "We spent $4.00 on 2 calls." in signed
+    assert "We spent $4.00 on 2 calls" in signed
     july.load([call("07-11")], name="late.jsonl", rates="model,input,output\nm1,3,8\n")
     july.write("turnledger.toml", 'timezone = "Asia/Tokyo"\n[retention]\ndays = 400\n')
     assert page(july, "2026-07") == signed

@@ -231,4 +231,4 @@ def test_a_later_copy_of_a_pruned_call_is_known_by_an_id_of_any_kind(books):
 def test_a_pruned_months_review_does_not_blame_the_logs(filled):
     filled.project.prune(as_of="2026-12-01")
     page = filled.project.review("2026-06").read_text()
-    assert (page.count("have been pruned"), "Log <code>conversation_ref" in page) == (2, False)
+    assert (page.count("have been pruned"), "Log <code>conversation_ref" in page) == (4, False)

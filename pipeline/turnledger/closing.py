@@ -10,7 +10,7 @@ from turnledger.errors import TurnledgerError
 from turnledger.inputs import RATES_FILE, accounting_settings
 from turnledger.ledger import Connection, fetch_dicts, insert_rows, note_state_changed, set_variable
 from turnledger.reporting.closed import to_stored
-from turnledger.reporting.publishing import current_months
+from turnledger.reporting.publishing import current_review
 from turnledger.reporting.rendering import render
 from turnledger.reporting.wording import TIE_STATUSES
 from turnledger.resources import read_sql
@@ -23,10 +23,9 @@ def close_month(
 ) -> CloseResult:
     if signed := _closing(connection, month):
         return CloseResult(month, "already_closed", **signed)
-    months = current_months(connection, settings)
-    if month not in months:
+    figures = current_review(connection, settings, month)
+    if figures is None:
         raise TurnledgerError(f"The ledger has no calls in {month}, so there is nothing to close.")
-    figures = months[month]
     totals = figures.first("totals")
     untied = [f"{row['provider']}: {TIE_STATUSES[row['status']]}" for row in figures.rows["bill_providers"]]
     untied = [text for text in untied if not text.endswith(TIE_STATUSES["tied"])]

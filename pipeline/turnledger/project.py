@@ -137,13 +137,15 @@ class Project:
             notes = queries.read_notes(connection, settings)
         return RunResult(loaded or LoadResult(), open_alerts, pages, review, self.out_dir / "index.html", notes)
 
-    def review(self, month: str | None = None, *, as_of: Moment = None) -> Path:
-        """Renders one month's budget review, by default the latest, and returns its path."""
+    def review(
+        self, month: str | None = None, *, workload: str | None = None, team: str | None = None, as_of: Moment = None
+    ) -> Path:
+        """Renders a month's budget review, by default the latest, or one owner's part of it. Returns its path."""
         from turnledger.reporting import publish_review
 
         queries.parse_month(month)
         with self._reading(Stage.RECONCILED, as_of) as (connection, settings):
-            return publish_review(connection, settings, self.out_dir, month, self._progress)
+            return publish_review(connection, settings, self.out_dir, month, self._progress, workload=workload, team=team)
 
     def close(
         self, month: str, *, reopen: bool = False, reason: str | None = None, if_tied: bool = False

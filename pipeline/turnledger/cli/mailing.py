@@ -35,19 +35,26 @@ def _mail_summary(result: MailResult, dry_run: bool) -> list[str]:
 @command
 @click.argument("month", required=False, metavar="[YYYY-MM]")
 @as_of_option
+@click.option("--workload", metavar="NAME", help="A page of this workload alone, for its owner.")
+@click.option("--team", metavar="NAME", help="A page of this team alone.")
 @click.option("--send", is_flag=True, help="Email it to review_to, unless they have it with the same figures.")
 @dry_run_option
-def review(month: str | None, as_of: str | None, send: bool, dry_run: bool) -> None:
+def review(
+    month: str | None, as_of: str | None, workload: str | None, team: str | None, send: bool, dry_run: bool
+) -> None:
     """Render a month's budget review, by default the latest.
 
     \b
     turnledger review 2026-08 --send
+    turnledger review --team Legal
     """
+    if (send or dry_run) and (workload, team) != (None, None):
+        raise click.UsageError("--send mails the whole review to review_to. Render an owner's page without it.")
     project = current_project()
     if send or dry_run:
         lines = _mail_summary(project.send_review(month, as_of=as_of, dry_run=dry_run), dry_run)
     else:
-        lines = [str(project.review(month, as_of=as_of))]
+        lines = [str(project.review(month, workload=workload, team=team, as_of=as_of))]
     progress.clear()
     click.echo("\n".join(lines))
 
