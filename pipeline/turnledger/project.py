@@ -145,7 +145,9 @@ class Project:
 
         queries.parse_month(month)
         with self._reading(Stage.RECONCILED, as_of) as (connection, settings):
-            return publish_review(connection, settings, self.out_dir, month, self._progress, workload=workload, team=team)
+            return publish_review(
+                connection, settings, self.out_dir, month, self._progress, workload=workload, team=team
+            )
 
     def close(
         self, month: str, *, reopen: bool = False, reason: str | None = None, if_tied: bool = False
