@@ -2,7 +2,10 @@
 
 create or replace table settings (
     timezone varchar not null,
-    currency varchar not null,
+    currency varchar not null,  -- Of every amount in the ledger.
+    rates_currency varchar not null,
+    spike_ratio double not null,
+    spike_amount double not null,
     tolerance double not null,
     min_conversations integer not null,
     silent_after_days integer not null,
@@ -68,4 +71,22 @@ create or replace table contract_rates (
     above_tokens bigint not null,
     token_class varchar not null,
     per_million decimal(24, 12)
+);
+
+-- A row with neither a workload nor a team is for all spend.
+create or replace table budgets (
+    line integer not null,
+    month date not null,
+    workload varchar,
+    team varchar,
+    amount decimal(38, 18) not null
+);
+
+-- One unit of `currency` in the reporting one.
+create or replace table exchange_rates (
+    line integer not null,
+    currency varchar not null,
+    first_day date not null,
+    last_day date not null,
+    rate decimal(20, 12) not null
 );

@@ -34,6 +34,10 @@ FAULTS = {
         "update bill_days set billed_cost = billed_cost + 1",
     ],
     "restatements_add_up": ["update closed_months set cost = cost + 0.000000000000000001"],
+    "bridges_add_up": [
+        "update owner_bridges set amount = amount + 0.000000000000000001 where driver = 'rates'",
+        "delete from owner_bridges where scope = 'team'",
+    ],
     "classes_add_up": [
         "update daily_spend set cost = cost + 0.000000000001",
         "update daily_spend set unpriced_tokens = 0",

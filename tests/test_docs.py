@@ -43,7 +43,9 @@ def test_every_word_the_schema_allows_is_stored_as_it_is(books):
 
 
 def test_every_setting_command_format_and_dimension_is_documented():
-    keys = {key for section in settings.Section.__subclasses__() for key in section.model_fields}
+    keys = {
+        field.alias or key for part in settings.Section.__subclasses__() for key, field in part.model_fields.items()
+    }
     assert unmentioned(keys, *PAGES) == []
     dimensions = [*queries.PERIODS, *queries.DAILY_DIMENSIONS, *queries.CALL_DIMENSIONS]
     assert unmentioned([*cli.commands, *dimensions], "commands.md") == []

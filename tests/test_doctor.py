@@ -40,7 +40,8 @@ def test_a_sound_project_passes_and_is_left_untouched(books, server, monkeypatch
     before = contents(books)
     done = books.cli("doctor", "--format", "json")
     assert [(check["subject"], check["status"]) for check in json.loads(done.stdout)] == [
-        (subject, "ok") for subject in ("settings", "source logs", "rates", "disk", "ledger", "prices", "mail server")
+        (subject, "ok")
+        for subject in ("settings", "source logs", "rates", "budgets", "disk", "ledger", "prices", "mail server")
     ]
     assert (done.returncode, server.login_attempts, server.deliveries) == (0, 1, [])
     assert contents(books) == before

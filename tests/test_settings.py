@@ -37,7 +37,7 @@ def test_every_mistake_is_reported_at_once(books):
 
 
 def test_init_writes_the_defaults_and_examples_that_work(books):
-    assert [path.name for path in books.project.init()] == ["turnledger.toml", "rates.csv"]
+    assert [path.name for path in books.project.init()] == ["turnledger.toml", "rates.csv", "budgets.csv"]
     assert books.project.settings == Settings()
 
     path = books.path / "turnledger.toml"

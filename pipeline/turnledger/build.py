@@ -6,6 +6,7 @@ from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+from turnledger.budgets.exchange import require_exchange_rates
 from turnledger.inputs import fill_lookups, inputs_fingerprint
 from turnledger.ledger import Connection, Progress, read_info, transaction, write_info
 from turnledger.models import Model, Runner, models
@@ -78,6 +79,7 @@ class Builder:
             runner.build(["price_keys"])
             look_up_models(connection, self._settings)
             runner.build(Stage.PRICED.stored_models)
+            require_exchange_rates(connection, "unconverted_usage")
             runner.audit()
             _drop_scratch(connection)
             write_info(connection, priced=stamp)
@@ -90,6 +92,7 @@ class Builder:
                 runner.build(["bill_names"])
                 look_up_models(connection, self._settings, "bill_names")
             runner.build(stage.stored_models)
+            require_exchange_rates(connection, "unconverted_bills")
             runner.audit()
             _drop_scratch(connection)
             connection.execute(read_sql("queries/remember_incidents"))

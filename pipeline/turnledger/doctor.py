@@ -9,10 +9,11 @@ from pathlib import Path
 
 import duckdb
 
+from turnledger.budgets.checks import check_file, check_names
 from turnledger.build import Builder, Stage
 from turnledger.errors import TurnledgerError, did_you_mean
 from turnledger.formatting import counted
-from turnledger.inputs import RATES_FILE
+from turnledger.inputs import BUDGETS_FILE, EXCHANGE_FILE, RATES_FILE
 from turnledger.ledger import LEDGER_FILE, Connection, Progress, fetch_dicts, open_ledger
 from turnledger.loading.discovery import PathKeys, find_sources
 from turnledger.loading.streams import UnreadableError
@@ -59,6 +60,8 @@ def run_checks(project_dir: Path, login: SmtpLogin | None, progress: Progress) -
     for source in settings.sources:
         run(f"source {source.path}", _source, project_dir, settings, source)
     run("rates", _rates, project_dir, settings)
+    for name in (BUDGETS_FILE, EXCHANGE_FILE):
+        run(Path(name).stem.replace("_", " "), check_file, project_dir / name, settings)
     run("folder", _folder, project_dir)
     run("ledger", _ledger, project_dir, settings, progress)
     if settings.email:
@@ -166,6 +169,8 @@ def _ledger(project_dir: Path, settings: Settings, progress: Progress) -> Iterat
             is_current = Builder(project_dir, settings, progress).is_current(connection, Stage.PRICED)
             yield from _unpriced_usage(connection, settings, is_current=is_current)
             yield from _unknown_workloads(connection, settings)
+            if Builder(project_dir, settings, progress).is_current(connection, Stage.RECONCILED):
+                yield from check_names(connection)
 
 
 def _unsent_mail(connection: Connection) -> Iterator[Check]:
@@ -183,7 +188,8 @@ def _unpriced_usage(connection: Connection, settings: Settings, *, is_current: b
         before = f" At the last run, usage of {_some(models)} was unpriced." if models else ""
         yield Check("prices", "warning", f"The ledger is behind its logs, rates or settings.{before}", "turnledger run")
     elif gaps:
-        fix = f"Put these in {RATES_FILE}, in {settings.currency} per million tokens:\n{rows_to_add(gaps).rstrip()}"
+        fix = f"Put these in {RATES_FILE}, in {settings.rates_currency} per million tokens:\n"
+        fix += rows_to_add(gaps).rstrip()
         yield Check("prices", "warning", f"Usage of {_some(models)} is unpriced, and left out of every cost.", fix)
     else:
         yield Check("prices", "ok", "All usage is priced.")

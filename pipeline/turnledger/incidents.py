@@ -17,6 +17,8 @@ FIRST_CHECKS = {
     "unlogged_usage": "Most of it is usage that no log has: look for a service or key that does not log its calls.",
     "unbilled_usage": "Most of it is usage that the bill lacks: export the bill again, with all of its accounts.",
     "unexplained": "Most of it is unexplained: load the provider's usage report too, and price any unpriced usage.",
+    "overrun": "See why spend moved in the month's review. If the spend is intended, raise the budget in budgets.csv.",
+    "spike": "More calls suggest a loop, retries or a batch job; dearer calls, a lost cache or another model.",
 }
 
 
@@ -30,7 +32,17 @@ def describe(alert: Mapping[str, Any]) -> str:
         return f"only {math.floor(round(100 * alert['coverage'], 6))}% of calls had both an estimate and an actual"
     if alert["kind"] == "bill":
         return f"a gap of {money(alert['amount'], alert['currency'])} to the ledger in {alert['onset_day']:%Y-%m}"
+    if alert["kind"] == "spike":
+        return f"spent {money(alert['amount'], alert['currency'])} more than usual on {alert['onset_day']:%Y-%m-%d}"
+    if alert["kind"] == "overrun" and alert["shape"] == "projected":
+        return f"forecast to end {alert['onset_day']:%Y-%m} {money(alert['amount'], alert['currency'])} over budget"
+    if alert["kind"] == "overrun":
+        return f"passed the budget for {alert['onset_day']:%Y-%m}"
     return f"no events from {alert['onset_day']:%Y-%m-%d}"
+
+
+def basis(alert: Mapping[str, Any]) -> str:
+    return "modelled" if alert["shape"] == "projected" else "measured"
 
 
 def first_check(alert: Mapping[str, Any]) -> str:

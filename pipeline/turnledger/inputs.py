@@ -8,7 +8,9 @@ from turnledger.resources import read_sql
 from turnledger.settings import Settings
 
 RATES_FILE = "rates.csv"
-INPUT_FILES = (RATES_FILE,)
+BUDGETS_FILE = "budgets.csv"
+EXCHANGE_FILE = "exchange_rates.csv"
+INPUT_FILES = (RATES_FILE, BUDGETS_FILE, EXCHANGE_FILE)
 
 
 def accounting_settings(settings: Settings) -> str:
@@ -16,7 +18,9 @@ def accounting_settings(settings: Settings) -> str:
     return settings.model_dump_json(
         include={
             "timezone",
-            "currency",
+            "rates_currency",
+            "reporting_currency",
+            "budgets",
             "date_order",
             "aliases",
             "discounts",
@@ -37,7 +41,8 @@ def inputs_fingerprint(project_dir: Path, settings: Settings) -> str:
 def fill_lookups(connection: Connection, project_dir: Path, settings: Settings) -> None:
     connection.execute(read_sql("inputs"))
     variance = settings.variance
-    insert_rows(connection, "settings", [settings.model_dump() | variance.model_dump() | settings.bills.model_dump()])
+    sections = variance.model_dump() | settings.bills.model_dump() | settings.budgets.model_dump()
+    insert_rows(connection, "settings", [settings.model_dump() | sections | {"currency": settings.currency}])
     insert_rows(connection, "aliases", ({"alias": key, "model": name} for key, name in settings.aliases.items()))
     insert_rows(connection, "discounts", ({"provider": k, "percent": v} for k, v in settings.discounts.items()))
     for table, sections in (
@@ -50,3 +55,13 @@ def fill_lookups(connection: Connection, project_dir: Path, settings: Settings) 
         from turnledger.pricing.contract import read_contract
 
         insert_rows(connection, "contract_rates", read_contract(project_dir / RATES_FILE, settings, connection))
+    if (project_dir / BUDGETS_FILE).exists():
+        from turnledger.budgets.budget_file import read_budgets
+
+        insert_rows(connection, "budgets", read_budgets(project_dir / BUDGETS_FILE, settings, connection))
+    if (project_dir / EXCHANGE_FILE).exists():
+        from turnledger.budgets.exchange_file import read_exchange_rates
+
+        insert_rows(
+            connection, "exchange_rates", read_exchange_rates(project_dir / EXCHANGE_FILE, settings, connection)
+        )

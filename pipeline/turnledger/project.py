@@ -66,7 +66,7 @@ class Project:
         return read_settings(self.path)
 
     def init(self) -> list[Path]:
-        """Writes commented settings and an empty rate card, where there are none. Returns the files written."""
+        """Writes commented settings, rates and budgets to fill in, where there are none. Returns the files written."""
         from turnledger.starter import write_starter_files
 
         return write_starter_files(self.path)
@@ -225,6 +225,14 @@ class Project:
         with self._reading(Stage.PRICED) as (connection, _):
             queries.require_known(connection, workload=workload, model=model)
             return queries.fetch(connection, sql, days | {"workload": workload, "model": model}, output)
+
+    def budget(self, month: str | None = None, *, as_of: Moment = None, output: Output = "pandas") -> Any:
+        """A month's spend against its budgets, with the forecast: the total, then each team and each workload."""
+        from turnledger.budgets.status import read_status
+
+        queries.parse_month(month)
+        with self._reading(Stage.RECONCILED, as_of) as (connection, _):
+            return read_status(connection, month, output)
 
     def query(self, sql: str, *, as_of: Moment = None, output: Output = "pandas") -> Any:
         """One read-only SQL statement on the views."""

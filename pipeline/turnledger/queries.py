@@ -160,11 +160,13 @@ def read_totals(connection: Connection, settings: Settings) -> Totals:
 
     versions = connection.execute("select distinct list_version from list_models where list_model is not null")
     is_older = any(version != installed_version() for (version,) in versions.fetchall())
-    return Totals(settings.currency, missing_rates=missing, has_older_list_prices=is_older, **totals)
+    totals |= {"currency": settings.currency, "rates_currency": settings.rates_currency}
+    return Totals(missing_rates=missing, has_older_list_prices=is_older, **totals)
 
 
 def read_notes(connection: Connection, settings: Settings) -> list[str]:
-    """What a run says of bills and closed months."""
+    """What a run says of bills, budgets and closed months."""
+    from turnledger.budgets.status import unknown_names
     from turnledger.formatting import money
     from turnledger.reporting.wording import EXPORT_PROBLEMS
 
@@ -176,6 +178,7 @@ def read_notes(connection: Connection, settings: Settings) -> list[str]:
     notes += [f"The bill {file} disagrees with another and is left out." for (file,) in left_out.fetchall()]
     for (amount,) in connection.execute("select sum(amount) from bill_disputes having count(*) > 0").fetchall():
         notes.append(f"Overcharges come to {money(amount, settings.currency)}; see: turnledger export dispute")
+    notes += unknown_names(connection)
     restated = read_sql("reports/open_restatements")
     return notes + [
         f"{month:%Y-%m} changed by {money(amount, settings.currency)} after closing: restated in {booked_in:%Y-%m}."

@@ -35,6 +35,7 @@ class Totals:
     reused_ids: int
     missing_rates: list[dict[str, Any]]
     has_older_list_prices: bool
+    rates_currency: str
 
 
 @dataclass

@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-from turnledger.inputs import RATES_FILE
+from turnledger.inputs import BUDGETS_FILE, RATES_FILE
 from turnledger.settings import SETTINGS_FILE
 
 SETTINGS = """\
 # Every setting is optional. Paths are relative to this folder.
 
 timezone = "UTC"             # Days and months are cut here, and a time with no zone is read as here.
-currency = "USD"             # The currency of rates.csv. List prices are used only with USD.
+currency = "USD"             # The currency of rates.csv. List prices are in USD.
+# reporting_currency = "EUR" # Report in another, at the dated rates in exchange_rates.csv (date,from,to,rate).
 # date_order = "day-first"   # Or "month-first": how to read 03/04/2026.
 
 # What `turnledger run` loads when given no path: files, folders or globs of logs and bills. The format is recognised.
@@ -50,12 +51,17 @@ currency = "USD"             # The currency of rates.csv. List prices are used o
 # days = 400
 """
 RATES = "model,valid_from,input,cache_read,cache_write,cache_write_long,output\n"
+BUDGETS = """\
+month,workload,team,amount
+# One row per month for a workload or a team, such as the next line without its mark.
+# 2026-08,support_assistant,,1500
+"""
 
 
 def write_starter_files(project_dir: Path) -> list[Path]:
     project_dir.mkdir(parents=True, exist_ok=True)
     written = []
-    for name, text in ((SETTINGS_FILE, SETTINGS), (RATES_FILE, RATES)):
+    for name, text in ((SETTINGS_FILE, SETTINGS), (RATES_FILE, RATES), (BUDGETS_FILE, BUDGETS)):
         path = project_dir / name
         if not path.exists():
             path.write_text(text, encoding="utf-8")

@@ -6,7 +6,7 @@ with trimmed as (
         problem,
         day_first,
         filled(columns(* exclude (line, problem, day_first, is_provisional, is_unfinished)))
-    from rate_cells_as_text
+    from sheet_cells
 ),
 
 spelled as (

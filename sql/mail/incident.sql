@@ -4,6 +4,8 @@ create or replace temp table incident as
 with given as (
     select
         cast(getvariable('incident')['workload'] as varchar) as workload,
+        cast(getvariable('incident')['team'] as varchar) as team,
+        case when workload is not null then 'workload' when team is not null then 'team' else 'total' end as scope,
         cast(getvariable('incident')['provider'] as varchar) as provider,
         cast(getvariable('incident')['currency'] as varchar) as currency,
         cast(getvariable('incident')['model'] as varchar) as model,

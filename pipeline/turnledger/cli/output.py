@@ -66,9 +66,9 @@ def _csv_cell(value: Any) -> str:
     return "" if value is None else _plain(value)
 
 
-def _table_cell(column: str, value: Any) -> str:
+def _table_cell(column: str, value: Any, places: int) -> str:
     if isinstance(value, Decimal):
-        return rounded(value, TABLE_PLACES)
+        return rounded(value, places)
     if isinstance(value, float):
         return f"{value:,.{TABLE_PLACES}f}"
     if isinstance(value, datetime):
@@ -79,9 +79,12 @@ def _table_cell(column: str, value: Any) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
-def table(rows: Rows) -> str:
+def table(rows: Rows, places: int = TABLE_PLACES) -> str:
     """Numbers to the right. A dash is a value that is unknown or does not apply."""
-    cells = [[_table_cell(column, value) for column, value in zip(rows.columns, row, strict=True)] for row in rows.rows]
+    cells = [
+        [_table_cell(column, value, places) for column, value in zip(rows.columns, row, strict=True)]
+        for row in rows.rows
+    ]
     widths = [max(map(len, column)) for column in zip(rows.columns, *cells, strict=True)]
     is_number = [any(type(row[at]) in (int, float, Decimal) for row in rows.rows) for at in range(len(widths))]
     lines = [

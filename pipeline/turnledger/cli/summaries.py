@@ -92,7 +92,7 @@ def _pricing_warnings(totals: Totals) -> list[str]:
             models = _some(list(dict.fromkeys(gap["model"] for gap in gaps)))
             days = f"{min(gap['first_day'] for gap in gaps)} to {max(gap['last_day'] for gap in gaps)}"
             rows = indent(rows_to_add(gaps[:NAMES_SHOWN]), "  ").rstrip()
-            advice = f"Put these in rates.csv, in {totals.currency} per million tokens"
+            advice = f"Put these in rates.csv, in {totals.rates_currency} per million tokens"
             found.append(f"{message.format(models)} ({days}). {advice}:\n{rows}")
     if totals.estimates_without_actual:
         found.append(f"{counted(totals.estimates_without_actual, 'estimate')} with no actual yet, and so no cost")
@@ -112,13 +112,19 @@ def _as_dicts(rows: Rows) -> list[dict[str, Any]]:
     return [dict(zip(rows.columns, row, strict=True)) for row in rows.rows]
 
 
+def _whose(alert: dict[str, Any]) -> str:
+    if alert["kind"] == "bill":
+        return f"({alert['provider']} bill)"
+    return str(alert["workload"] or (f"(team {alert['team']})" if alert["team"] else "(all)"))
+
+
 def alerts_table(rows: Rows) -> str:
     if not rows.rows:
         return 'No incidents. To see what could be judged: turnledger query "select * from variance_buckets"'
     from turnledger.incidents import describe
 
     shown = ["alert_id", "workload", "model", "opened_on", "resolved_on"]
-    alerts = [alert | {"workload": alert["workload"] or f"({alert['provider']} bill)"} for alert in _as_dicts(rows)]
+    alerts = [alert | {"workload": _whose(alert)} for alert in _as_dicts(rows)]
     lines = [(*(alert[name] for name in shown), describe(alert)) for alert in alerts]
     return table(Rows([*shown, "what"], lines))
 

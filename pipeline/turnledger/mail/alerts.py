@@ -17,6 +17,8 @@ EVIDENCE = {
     "coverage": {"impact": "coverage_impact", "recent": "coverage_days", "examples": "coverage_examples"},
     "silence": {"impact": "silence_impact", "recent": "silence_days"},
     "bill": {"impact": "bill_causes", "recent": "bill_days"},
+    "overrun": {"impact": "overrun_impact", "recent": "overrun_days"},
+    "spike": {"impact": "spike_impact", "recent": "spike_recent"},
 }
 
 

@@ -3,20 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
 from turnledger.formatting import counted, money
+from turnledger.mail import budget_evidence
+from turnledger.mail.charts import COLOUR, bars, day_chart, quantity
 from turnledger.mail.outbox import Details
-from turnledger.mail.story import Chart, Line, Section, Table
+from turnledger.mail.story import Line, Section, Table
 from turnledger.reporting.figures import Row
-from turnledger.reporting.palette import COLOURS
-from turnledger.reporting.svg import MUTED, Spec
+from turnledger.reporting.svg import MUTED
 from turnledger.reporting.tie_out import difference_sentence
 from turnledger.reporting.wording import MONTHS, count, listed, share, signed
 
 THRESHOLDS = {"warn": "warning", "compact": "compaction", "stop": "stop", "budget": "budget"}
 VERDICTS = {"over": "over", "under": "under", "no_breach": "no breach", "not_enough_data": "too few"}
-COLOUR = COLOURS[1]
 
 
 def _day(day: date) -> str:
@@ -65,36 +64,21 @@ def _silence_impact(row: Row, details: Details) -> list[Line]:
     return [Line(text, "measured")]
 
 
-def _y(name: str, **options: Any) -> Spec:
-    return {"field": name, "type": "quantitative", **options}
-
-
-def _chart(label: str, values: list[Row], *layers: Spec) -> Chart:
-    """Days are labels, so that no time zone can move them. Nothing from a log but numbers enters a spec."""
-    days = [value["day"] for value in values]
-    x = {"field": "day", "type": "ordinal", "scale": {"domain": days}, "axis": {"values": days[::-2]}}
-    placed = [
-        layer if "data" in layer else layer | {"data": {"values": values}, "encoding": layer["encoding"] | {"x": x}}
-        for layer in layers
-    ]
-    return Chart(label, {"layer": placed})
-
-
 def _bias_recent(rows: list[Row]) -> Section:
     values = [
         {"day": _day(b["last_day"]), "bias": b["bias"], "low": b["bias_low"], "high": b["bias_high"]} for b in rows
     ]
     baseline, tolerance = rows[-1]["baseline"], rows[-1]["tolerance"]
-    span = {"y": _y("low"), "y2": {"field": "high"}}
+    span = {"y": quantity("low"), "y2": {"field": "high"}}
     band = {"values": [{"low": baseline - tolerance, "high": baseline + tolerance}]}
-    chart = _chart(
+    chart = day_chart(
         "Bias by bucket, with its 95% interval. The grey band is the tolerance.",
         values,
         {"data": band, "mark": {"type": "rect", "color": MUTED, "opacity": 0.14}, "encoding": span},
         {"mark": {"type": "rule", "color": COLOUR, "strokeWidth": 1.5}, "encoding": span},
         {
             "mark": {"type": "circle", "color": COLOUR, "size": 50, "opacity": 1},
-            "encoding": {"y": _y("bias", axis={"format": "+~%"})},
+            "encoding": {"y": quantity("bias", axis={"format": "+~%"})},
         },
     )
     cells = [[_day(b["last_day"]), count(b["calls"]), signed(b["bias"]), VERDICTS[b["verdict"]]] for b in rows]
@@ -104,24 +88,19 @@ def _bias_recent(rows: list[Row]) -> Section:
     )
 
 
-def _bars(label: str, values: list[Row], axis_format: str) -> Chart:
-    encoding = {"y": _y("height", axis={"format": axis_format})}
-    return _chart(label, values, {"mark": {"type": "bar", "color": COLOUR}, "encoding": encoding})
-
-
 def _coverage_recent(rows: list[Row]) -> Section:
     values = [{"day": _day(row["day"]), "height": row["paired_calls"] / row["calls"]} for row in rows]
     cells = [[_day(row["day"]), count(row["calls"]), share(row["paired_calls"], row["calls"])] for row in rows]
     caption = Line("A paired call has both an estimate and an actual.", "measured")
     table = Table(caption, [["Day", "Calls", "Paired"], *cells])
-    return Section("The last days", table=table, chart=_bars("The share of calls paired, by day.", values, "~%"))
+    return Section("The last days", table=table, chart=bars("The share of calls paired, by day.", values, "~%"))
 
 
 def _silence_recent(rows: list[Row]) -> Section:
     values = [{"day": _day(row["day"]), "height": row["calls"]} for row in rows]
     cells = [[_day(row["day"]), count(row["calls"])] for row in rows]
     table = Table(Line("Calls logged, on all models.", "measured"), [["Day", "Calls"], *cells])
-    return Section("Around the silence", table=table, chart=_bars("Calls logged, by day.", values, ",~r"))
+    return Section("Around the silence", table=table, chart=bars("Calls logged, by day.", values, ",~r"))
 
 
 def _bill_impact(row: Row, details: Details) -> list[Line]:
@@ -150,6 +129,8 @@ KINDS = {
     "coverage": Kind(_coverage_impact, _coverage_recent, "The latest unpaired calls, in input tokens."),
     "silence": Kind(_silence_impact, _silence_recent),
     "bill": Kind(_bill_impact, _bill_recent),
+    "overrun": Kind(budget_evidence.overrun_impact, budget_evidence.overrun_recent),
+    "spike": Kind(budget_evidence.spike_impact, budget_evidence.spike_recent),
 }
 
 

@@ -34,7 +34,7 @@ def _reproduce(notice: Notice, project_dir: Path) -> str:
 def _summary(notice: Notice) -> list[Line]:
     alert = notice.details["alert"]
     what = incidents.describe(alert)
-    basis = "measured" if alert["kind"] in evidence.KINDS else alert.get("basis")
+    basis = incidents.basis(alert) if alert["kind"] in evidence.KINDS else alert.get("basis")
     if notice.event == WITHDRAWN:
         return [
             Line(

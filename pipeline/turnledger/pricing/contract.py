@@ -12,12 +12,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from turnledger.errors import TurnledgerError
-from turnledger.ledger import Connection, fetch_dicts, set_variable, write_info
+from turnledger.ledger import Connection, write_info
 from turnledger.loading import tables
-from turnledger.loading.batches import Feed
 from turnledger.loading.formats.base import Columns
-from turnledger.loading.streams import RawFile, UnreadableError
 from turnledger.pricing.price_list import list_provider
 from turnledger.pricing.rate_columns import (
     COLUMNS,
@@ -29,18 +26,14 @@ from turnledger.pricing.rate_columns import (
     split_header,
     without_unit,
 )
-from turnledger.resources import read_sql
 from turnledger.settings import Settings
+from turnledger.sheets import CURRENCY_SIGN, is_foreign, read_sheet, refuse
 
-SYMBOLS = {"$": ("USD", "CAD", "AUD", "NZD", "SGD"), "US$": ("USD",), "€": ("EUR",), "£": ("GBP",), "¥": ("JPY", "CNY")}
 AMOUNT = re.compile(
     r"(?P<before>[A-Z]{3}|US\$|[$€£¥])?\s*(?P<digits>[\d.,]+(?:[eE][-+]?\d\d?)?)\s*(?P<after>[A-Z]{3}|[$€£¥])?"
 )
 OTHER_UNIT = re.compile(r"(?i)(?:per|/)\s*(?:(?:1\s*k|k|1[,. ]?000|thousand)\b(?![,. ]?000)(?:\s*tokens)?|token\b)")
-CURRENCY_SIGN = re.compile(r"\b(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|BRL|SGD|NZD)\b|[$€£¥]")
 ALWAYS, FOREVER = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
-MAX_BYTES = 50 << 20
-MAX_PROBLEMS_SHOWN = 20
 
 
 @dataclass
@@ -60,10 +53,7 @@ def read_contract(path: Path, settings: Settings, connection: Connection) -> Ite
     marks = {mark for mark in ".," if re.search(rf"\d[{mark}](\d{{1,2}}|\d{{4,}})\b|\b0[{mark}]\d", numbers)}
     rows = [row for row_cells in cells if (row := _parse_row(row_cells, marks, settings, problems))]
     rows = _close_ranges(rows, settings, problems)
-    if problems:
-        shown = [f"{path.name}:{line}: {problem}" for line, problem in sorted(problems)[:MAX_PROBLEMS_SHOWN]]
-        more = [f"... and {len(problems) - len(shown):,} more"] if len(problems) > len(shown) else []
-        raise TurnledgerError("\n".join([*shown, *more, "Nothing was changed."]))
+    refuse(path, problems)
     for row in rows:
         dates = {"line": row.line, "valid_from": row.valid_from, "valid_until": row.valid_until or FOREVER}
         for token_class, rate in row.rates.items():
@@ -73,31 +63,14 @@ def read_contract(path: Path, settings: Settings, connection: Connection) -> Ite
 def _read_cells(
     path: Path, settings: Settings, connection: Connection, problems: list[tuple[int, str]]
 ) -> list[dict[str, Any]]:
-    file = RawFile(path, path.stat().st_size)
-    if file.size > MAX_BYTES:
-        raise TurnledgerError(f"{path.name} is over the limit of {MAX_BYTES >> 20} MB. Keep only the rates in it.")
     wanted = Columns(COLUMNS, lambda names: "model" in names, "valid_from", without_unit)
-    try:
-        table = tables.find_table(file, wanted)
-        if table is None and re.search(r"(?m)^\s*[^#\s]", file.text_head()):
-            raise UnreadableError(f"has no header row. Start it with: {USUAL_HEADER}")
-        batches = list(table.batches(settings.day_first)) if table else []
-    except UnreadableError as error:
-        raise TurnledgerError(f"{path.name}: {error}. Nothing was changed.") from None
-    lines = file.text_head().splitlines()[: tables.HEADER_SEARCH_ROWS]
+    sheet = read_sheet(path, wanted, USUAL_HEADER, "loading/contract_cells", settings, connection)
+    lines = sheet.lines[: tables.HEADER_SEARCH_ROWS]
     line = next((number for number, text in enumerate(lines, start=1) if split_header(text)), 0)
     write_info(connection, rates_header=lines[line - 1] if line else "")  # Advice follows the file's own layout.
-    problems += _other_units(file.text_head().splitlines(), line, settings)
-    problems += [
-        (line or 1, _unknown_column(name)) for name in (table.other_names if table else ()) if not REMARK.search(name)
-    ]
-    connection.execute(read_sql("loading/macros"))
-    set_variable(connection, "timezone", settings.timezone)
-    connection.register("rate_cells_as_text", Feed(tables.schema_of(wanted), batches, slice_rows=MAX_BYTES))
-    try:
-        return fetch_dicts(connection, read_sql("loading/contract_cells"))
-    finally:
-        connection.unregister("rate_cells_as_text")
+    problems += _other_units(sheet.lines, line, settings)
+    problems += [(line or 1, _unknown_column(name)) for name in sheet.other_names if not REMARK.search(name)]
+    return sheet.rows
 
 
 def _other_units(lines: list[str], header_line: int, settings: Settings) -> Iterator[tuple[int, str]]:
@@ -119,7 +92,7 @@ def _other_units(lines: list[str], header_line: int, settings: Settings) -> Iter
 
 
 def _is_foreign(sign: str | None, settings: Settings) -> bool:
-    return sign is not None and settings.currency not in SYMBOLS.get(sign, (sign.upper(),))
+    return is_foreign(sign, settings.rates_currency)
 
 
 def _unknown_column(name: str) -> str:
@@ -163,7 +136,7 @@ def _parse_row(
 
 
 def _other_currency(name: str, text: str, settings: Settings) -> str:
-    return f"{name} {text!r} is not in {settings.currency}. Convert it, or set currency in turnledger.toml."
+    return f"{name} {text!r} is not in {settings.rates_currency}. Convert it, or set currency in turnledger.toml."
 
 
 def _parse_amount(name: str, text: str | None, marks: set[str], settings: Settings) -> Decimal | None:

@@ -186,6 +186,10 @@ def group_name(group: Row) -> str:
     """The workload, model and estimator of a variance group or an incident."""
     if group.get("kind") == "bill":
         return f"Bill from {group['provider']}"
+    if group.get("kind") == "overrun" and group.get("team"):
+        return f"Team {group['team']}"
+    if group.get("kind") == "overrun" and group["workload"] is None:
+        return "All workloads"
     estimator = f" (estimator {group['estimator']})" if group["estimator"] not in (None, "default") else ""
     return str(group["workload"]) + (f" on {group['model']}" if group["model"] else "") + estimator
 

@@ -12,6 +12,7 @@ from pydantic import Field, ValidationError, field_validator
 from turnledger.errors import TurnledgerError, did_you_mean
 from turnledger.guard.policy import SETTINGS_FILE, Policy
 from turnledger.settings.bills import Bills
+from turnledger.settings.budgets import Budgets, Currency
 from turnledger.settings.chargeback import Chargeback
 from turnledger.settings.operations import Email, Retention, Schedule
 from turnledger.settings.policies import ModelBlock, PolicyBlock, Variance
@@ -23,7 +24,8 @@ __all__ = ["SETTINGS_FILE", "Email", "Policy", "Schedule", "Section", "Settings"
 
 class Settings(Section):
     timezone: str = "UTC"
-    currency: Annotated[str, Field(pattern="^[A-Za-z]{3}$")] = "USD"
+    rates_currency: Annotated[Currency, Field(alias="currency")] = "USD"
+    reporting_currency: Currency | None = None
     date_order: Literal["day-first", "month-first"] | None = None
     memory_limit_mb: Annotated[int, Field(ge=512)] = 1000
     wait_seconds: Annotated[float, Field(ge=0)] = 120
@@ -34,6 +36,7 @@ class Settings(Section):
     models: list[ModelBlock] = []
     variance: Variance = Variance()
     bills: Bills = Bills()
+    budgets: Budgets = Budgets()
     chargeback: Chargeback = Chargeback()
     email: Email | None = None
     schedule: Schedule = Schedule()
@@ -48,11 +51,6 @@ class Settings(Section):
             raise ValueError("is not a time zone. Use a name such as UTC or America/Los_Angeles.") from None
         return name
 
-    @field_validator("currency")
-    @classmethod
-    def _in_capitals(cls, code: str) -> str:
-        return code.upper()
-
     @field_validator("aliases", "discounts")
     @classmethod
     def _keys_ignore_case(cls, table: dict[str, Any]) -> dict[str, Any]:
@@ -60,6 +58,11 @@ class Settings(Section):
         if len(lowered) < len(table):
             raise ValueError("has two keys that differ only in letter case. Keep one.")
         return lowered
+
+    @property
+    def currency(self) -> str:
+        """That of every amount in the ledger and its reports."""
+        return self.reporting_currency or self.rates_currency
 
     @property
     def zone(self) -> zoneinfo.ZoneInfo:
@@ -114,9 +117,9 @@ def _suggest(location: tuple[str | int, ...]) -> str:
     key = str(location[-1])
     if key == "password":
         return "Passwords come from the environment, never from this file."
-    if key in Settings.model_fields:
+    if location[:-1] and key in (*Settings.model_fields, "currency"):
         return "Move it above the first [section] line."
-    return did_you_mean(key, section.model_fields)
+    return did_you_mean(key, [field.alias or name for name, field in section.model_fields.items()])
 
 
 def _line_of(text: str, location: tuple[str | int, ...]) -> str:

@@ -1,6 +1,13 @@
 -- Each file of bills, by provider and report: its days, whether any of it counts, and what is wrong with it. Public.
 
-with held as (
+with lines as (
+    select * from converted_bill_lines
+    union all by name
+    select * exclude (amount) from bill_lines
+    where not is_convertible
+),
+
+held as (
     select
         file_id,
         export_id,
@@ -8,10 +15,10 @@ with held as (
         report,
         min(first_day) as first_day,
         max(last_day) as last_day,
-        sum(amount) filter (where is_own_currency) as amount,
+        sum(amount) as amount,
         file_id in (select billed_lines.file_id from billed_lines) as is_used,
-        not bool_and(is_own_currency) as has_other_currency
-    from bill_lines
+        not bool_and(is_convertible) as has_other_currency
+    from lines
     group by file_id, export_id, provider, report
 )
 

@@ -19,6 +19,7 @@ cards as (
         rate_cards.service_tier,
         rate_cards.above_tokens,
         rate_cards.from_us,
+        rate_cards.day,
         list_models.list_model,
         date '1970-01-01' + cast(rate_cards.utc_day as integer) as utc_day,
         meeting_name(rate_cards.provider, list_models.list_model, rate_cards.model) as model_key
@@ -31,14 +32,17 @@ list_prices as (
     select
         cards.card_id,
         list_rates.token_class,
-        arg_max(list_rates.per_million, list_rates.above_tokens) as per_million
+        arg_max(list_rates.per_million, list_rates.above_tokens)
+        * any_value(if(settings.currency = 'USD', 1, exchange_rates.rate)) as per_million
     from cards
     inner join list_rates
         on cards.provider = list_rates.provider and cards.list_model = list_rates.list_model
         and cards.service_tier = list_rates.service_tier and cards.above_tokens >= list_rates.above_tokens
         and cards.from_us >= epoch_us(list_rates.valid_from) and cards.from_us < epoch_us(list_rates.valid_until)
         and cards.from_us // 1000000 % 86400 between list_rates.from_second and list_rates.until_second - 1
-    where (select settings.currency from settings) = 'USD'
+    cross join settings
+    left join exchange_rates
+        on exchange_rates.currency = 'USD' and cards.day between exchange_rates.first_day and exchange_rates.last_day
     group by cards.card_id, list_rates.token_class
 )
 

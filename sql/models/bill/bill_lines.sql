@@ -51,11 +51,12 @@ summed as (
         names.model_key,
         bill_tier(bill_rows.service_tier) as tier,
         bill_rows.token_class,
-        coalesce(
-            bill_rows.currency = settings.currency
-            or bill_rows.currency = '$' and settings.currency in ('USD', 'CAD', 'AUD', 'NZD', 'SGD', 'HKD', 'MXN'),
-            true
-        ) as is_own_currency,
+        case
+            when bill_rows.currency <> '$' then bill_rows.currency
+            when bill_rows.currency is null or settings.rates_currency in ('CAD', 'AUD', 'NZD', 'SGD', 'HKD', 'MXN')
+                then settings.rates_currency
+            else 'USD'
+        end as currency,
         min(bill_rows.starts_at) as starts_at,
         max(bill_rows.ends_at) as ends_at,
         list_distinct([min(bill_rows.account_key)] || list(distinct bill_rows.key_hash)) as payers,
@@ -88,6 +89,11 @@ long_months as (
 select
     summed.* exclude (last_day),  -- noqa: RF02
     least(summed.last_day, last_day(summed.first_day)) as last_day,
+    summed.currency in (
+        select unnest([settings.currency, settings.rates_currency]) from settings
+        union
+        select exchange_rates.currency from exchange_rates
+    ) as is_convertible,
     summed.last_day > summed.first_day as is_long,
     case
         when summed.charge in ('tax', 'credit', 'adjustment') then 'extra'

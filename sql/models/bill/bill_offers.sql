@@ -21,7 +21,7 @@ with slots as (
         count(*) as detail,
         sum(hash(charge, model_key, tier, token_class, tokens, amount, rounding)) as content
     from bill_lines
-    where is_own_currency
+    where is_convertible
     group by export_id, page_key, provider, lane, is_long, slot
 ),
 

@@ -10,14 +10,14 @@ with chosen as (
         bill_periods.invoice_to,
         bill_periods.has_usage,
         coalesce(bill_periods.day, bill_lines.first_day) as day
-    from bill_lines
+    from converted_bill_lines as bill_lines
     semi join bill_offers
         on bill_lines.export_id = bill_offers.export_id and bill_lines.page_key = bill_offers.page_key
         and bill_lines.provider = bill_offers.provider and bill_lines.lane = bill_offers.lane
         and bill_lines.is_long = bill_offers.is_long and bill_lines.slot = bill_offers.slot and bill_offers.is_chosen
     left join bill_periods
         on bill_lines.provider = bill_periods.provider and bill_lines.first_day = bill_periods.utc_day
-    where bill_lines.is_own_currency and bill_lines.charge <> 'nothing'
+    where bill_lines.charge <> 'nothing'
 ),
 
 monthly_extras as (

@@ -79,8 +79,10 @@ listed as (
         and keys.service_tier = list_rates.service_tier
     left join discounts on keys.provider = discounts.provider
     cross join settings
-    -- List prices are in dollars, and currencies are never mixed.
-    where settings.currency = 'USD'
+    -- List prices are in dollars, so a project that has no dealings in them does without.
+    where
+        'USD' in (settings.currency, settings.rates_currency)
+        or 'USD' in (select exchange_rates.currency from exchange_rates)
 ),
 
 offers as (

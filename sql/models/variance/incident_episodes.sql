@@ -21,11 +21,22 @@ with episodes as (
         'bill' as kind,
         *
     from bill_episodes
+    union all by name
+    select
+        'overrun' as kind,
+        *
+    from overrun_episodes
+    union all by name
+    select
+        'spike' as kind,
+        *
+    from spike_episodes
 )
 
 select
     kind,
     workload,
+    team,
     model,
     estimator,
     direction,
@@ -43,8 +54,9 @@ select
     provider,
     amount,
     currency,
-    md5(concat(kind, chr(31), workload, chr(31), model, chr(31), estimator, chr(31), direction, provider, month_end))
-        as incident_key,
+    md5(concat(
+        kind, chr(31), workload, chr(31), model, chr(31), estimator, chr(31), direction, provider, month_end, team
+    )) as incident_key,
     -- An open silence ends where it would open: the next one, after more data, is another incident.
     coalesce(resolved_on - 1, case when kind = 'silence' then onset_day else date '9999-12-31' end) as last_day
 from episodes

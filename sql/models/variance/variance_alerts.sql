@@ -21,7 +21,8 @@ select
     incidents.baseline,
     incidents.provider,
     incidents.amount,
-    incidents.currency
+    incidents.currency,
+    incidents.team
 from incidents
 cross join clock
 where incidents.opened_on <= clock.as_of_day

@@ -4,6 +4,7 @@ select
     alert_id,
     kind,
     workload,
+    team,
     model,
     estimator,
     onset_day,

@@ -1,0 +1,31 @@
+"""Reads how the budgets stand."""
+
+from difflib import get_close_matches
+from typing import Any
+
+from turnledger import queries
+from turnledger.errors import TurnledgerError
+from turnledger.inputs import BUDGETS_FILE
+from turnledger.ledger import Connection
+from turnledger.resources import read_sql
+
+
+def read_status(connection: Connection, month: str | None, output: queries.Output) -> Any:
+    """One month's rows of budget_status, by default the month of `as_of`."""
+    [(present, has_any)] = connection.execute(read_sql("budgets/month"), {"month": month}).fetchall()
+    if month and not has_any:
+        raise TurnledgerError(f"The ledger has no calls and {BUDGETS_FILE} no row for {month}.")
+    sql = (
+        "select * from budget_status where strftime(month, '%Y-%m') = ? "
+        "order by scope <> 'total', scope, budget is null, spend desc, name"
+    )
+    return queries.fetch(connection, sql, [month or present], output)
+
+
+def unknown_names(connection: Connection) -> list[str]:
+    """A sentence for each name in budgets.csv that the ledger has no calls under."""
+    return [
+        f"{BUDGETS_FILE}:{line}: the ledger has no calls of the {scope} {name!r}."
+        + "".join(f" Did you mean {near}?" for near in get_close_matches(name, known or [], n=1))
+        for line, scope, name, known in connection.execute(read_sql("budgets/unknown_names")).fetchall()
+    ]

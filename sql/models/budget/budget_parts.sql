@@ -1,0 +1,68 @@
+-- The lines of budgets.csv that make up each budget. A team or the total that has none of its own sums those beneath
+-- it, and a workload's line inside a team that has a budget is not counted again.
+-- grain: month, scope, name, line
+-- noqa: disable=LT09
+
+with team_spend as (
+    select
+        budget_lines.line,
+        daily_spend.team,
+        last_day(daily_spend.day) as month_end,
+        sum(daily_spend.cost) as cost
+    from budget_lines
+    inner join daily_spend on budget_lines.workload = daily_spend.workload
+    group by budget_lines.line, daily_spend.team, month_end
+    -- Before its first call in the month, a workload is in the teams of the nearest month that has calls.
+    qualify dense_rank() over (
+        partition by budget_lines.line
+        order by abs(date_diff('month', any_value(budget_lines.month), month_end)), month_end
+    ) = 1
+),
+
+homes as (
+    select
+        line,
+        first(team order by team is null, cost desc nulls last, team) as team,
+        count(*) = 1 as is_sole_team
+    from team_spend
+    group by line
+),
+
+lines as (
+    select
+        budget_lines.*,
+        coalesce(budget_lines.team, homes.team) as home_team,
+        budget_lines.team is not null or homes.is_sole_team as is_all_in_team,
+        bool_or(budget_lines.workload is null and budget_lines.team is null)
+            over (partition by budget_lines.month) as has_total_line,
+        bool_or(budget_lines.workload is null)
+            over (partition by budget_lines.month, home_team) and home_team is not null as has_team_line,
+        -- A line for a whole workload takes in those for its teams' shares.
+        budget_lines.workload is not null and budget_lines.team is not null
+        and bool_or(budget_lines.team is null) over (partition by budget_lines.month, budget_lines.workload) as is_share
+    from budget_lines
+    left join homes on budget_lines.line = homes.line
+)
+
+select month, 'workload' as scope, workload as name, line, amount, workload, null as team, true as is_stated
+from lines
+where workload is not null and not is_share
+union all
+select month, 'team' as scope, home_team as name, line, amount, workload, home_team, workload is null as is_stated
+from lines
+where home_team is not null and is_all_in_team and (workload is null) = has_team_line
+    and (workload is null or team is not null or (month, workload) not in (
+        select (shares.month, shares.workload) from lines as shares where shares.is_share
+    ))
+union all
+select
+    month,
+    'total' as scope,
+    null as name,
+    line,
+    if(is_share or (has_team_line and workload is not null), 0, amount) as amount,
+    workload,
+    team,
+    has_total_line as is_stated
+from lines
+where (workload is null and team is null) = has_total_line
