@@ -1,0 +1,243 @@
+"""Runs scenarios over traffic. Tokens are counted by band and class in arrays, and priced once, in decimals."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Protocol
+
+import numpy as np
+
+from turnledger.replay import payback
+from turnledger.replay.arrays import Flags, Numbers, Rows
+from turnledger.replay.caching import Cache, CacheHabits, Split
+from turnledger.replay.history import Content, History, Prompts
+from turnledger.replay.levers import Levers
+from turnledger.replay.tariffs import CLASSES, INPUT, LONG_WRITE, OUTPUT, READ, REASONING, WRITE, Tariffs
+from turnledger.replay.traffic import Billing, SideCalls, Traffic
+
+
+class Prices(Protocol):
+    tariffs: Tariffs
+
+    def tariff_of(self, billing: Billing, model: str | None) -> Rows:
+        """Each call's tariff, had it gone to `model`, or else as logged."""
+
+
+@dataclass(frozen=True)
+class Compaction:
+    """When and how to compact, for each group of traffic. An infinite threshold leaves a group as it was logged."""
+
+    threshold: Numbers
+    summary: Numbers
+    is_in_cache: Flags  # The summariser shares the conversation's cache.
+    attempts: Numbers  # Summarising calls for each compaction that takes effect.
+    usual_new: Numbers
+    usual_share: Numbers
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Every array has a value for each group of traffic."""
+
+    levers: Levers
+    reread: Numbers
+    window: Numbers  # NaN leaves it to the price list.
+    compaction: Compaction | None = None
+    zones: tuple[Numbers, Numbers] | None = None  # A policy's warning level and its limit.
+    judges_payback: bool = True
+
+
+@dataclass
+class Tally:
+    """What a scenario came to. Counts are of calls that are priced and in the days asked for."""
+
+    tokens: Rows
+    counts: Counter[str] = field(default_factory=Counter)
+    break_even_turns: Counter[float] = field(default_factory=Counter)
+    peak_tokens: int = 0
+
+    @property
+    def input_tokens(self) -> int:
+        return int(self.tokens[:, [INPUT, WRITE, LONG_WRITE, READ]].sum())
+
+    @property
+    def output_tokens(self) -> int:
+        return int(self.tokens[:, [OUTPUT, REASONING]].sum())
+
+    def __add__(self, other: "Tally") -> "Tally":
+        counts, needed = self.counts + other.counts, self.break_even_turns + other.break_even_turns
+        return Tally(self.tokens + other.tokens, counts, needed, max(self.peak_tokens, other.peak_tokens))
+
+    def cost(self, tariffs: Tariffs) -> Decimal | None:
+        costs, missing = tariffs.price(self.tokens)
+        return None if missing else sum(costs.values(), Decimal(0))
+
+    def add(self, band: Rows, split: Split, text_output: Numbers, reasoning: Numbers | None, counted: Flags) -> None:
+        bands = len(self.tokens)
+        # Calls that do not count go to a band past the last.
+        cells = np.where(counted, band, bands) * len(CLASSES) + split.write_class
+
+        def summed(tokens: Numbers) -> Rows:
+            return (
+                np.bincount(cells, tokens, (bands + 1) * len(CLASSES)).reshape(-1, len(CLASSES))[:-1].astype(np.int64)
+            )
+
+        cached, read = summed(split.cached), summed(split.read)
+        self.tokens += cached - read
+        self.tokens[:, INPUT] += (summed(split.size) - cached).sum(axis=1)
+        self.tokens[:, READ] += read.sum(axis=1)
+        self.tokens[:, OUTPUT] += summed(text_output).sum(axis=1)
+        if reasoning is not None:
+            self.tokens[:, REASONING] += summed(reasoning).sum(axis=1)
+
+
+def new_tally(tariffs: Tariffs) -> Tally:
+    return Tally(np.zeros((len(tariffs), len(CLASSES)), np.int64))
+
+
+@dataclass(frozen=True)
+class Setting:
+    """All that scenarios share when they differ only in when and how they compact."""
+
+    tariff: Rows
+    history: History
+    cache: Cache
+    window: Numbers
+
+
+class Engine:
+    """Runs scenarios over one batch of whole conversations."""
+
+    def __init__(self, traffic: Traffic, prices: Prices) -> None:
+        self._traffic, self._prices, self._tariffs = traffic, prices, prices.tariffs
+        self._habits = CacheHabits(traffic, self._tariffs.lifetimes(prices.tariff_of(traffic.billing, None)))
+        self._last_setting: tuple[object, Setting] | None = None
+        self._baseline: tuple[Rows, Split] | None = None
+
+    def run(self, scenarios: Sequence[Scenario], tallies: Sequence[Tally]) -> None:
+        """The first scenario is the baseline, against which the others' conversations count as touched."""
+        for scenario, tally in zip(scenarios, tallies, strict=True):
+            self._run(scenario, tally)
+
+    def _setting(self, scenario: Scenario) -> Setting:
+        traffic, levers, compaction = self._traffic, scenario.levers, scenario.compaction
+        governed = None if compaction is None else np.isfinite(compaction.threshold)
+        key = (
+            levers.without_compaction(),
+            None if governed is None else governed.tobytes(),
+            None if levers.fresh_after is None else scenario.reread.tobytes(),
+        )
+        if self._last_setting is None or self._last_setting[0] != key:
+            group, content = traffic.group, Content.logged(traffic)
+            if compaction is not None and governed is not None:
+                usual = compaction.usual_new[group], compaction.usual_share[group]
+                content = Content.uncompacted(traffic, governed[group], *usual)
+            tariff = self._prices.tariff_of(traffic.billing, levers.model)
+            history = History(traffic, content, levers, scenario.reread[group])
+            cache = Cache(traffic, self._habits, history, levers, self._tariffs.lifetimes(tariff))
+            window = np.where(np.isnan(scenario.window[group]), self._tariffs.windows(tariff), scenario.window[group])
+            self._last_setting = key, Setting(tariff, history, cache, window)
+        return self._last_setting[1]
+
+    def _run(self, scenario: Scenario, tally: Tally) -> None:
+        traffic, setting, compaction = self._traffic, self._setting(scenario), scenario.compaction
+        billing, group = traffic.billing, traffic.group
+        counted = billing.is_counted
+        if compaction is None:
+            prompts, is_in_cache = setting.history.prompts(), counted[:0]
+        else:
+            # The application compares its own count, not the provider's, with the threshold.
+            thresholds = compaction.threshold.take(group) * traffic.input / traffic.estimate
+            prompts = setting.history.prompts(thresholds, (compaction.summary + scenario.reread).take(group))
+            is_in_cache = compaction.is_in_cache[group[prompts.compacted]]
+        turns = setting.cache.turns(prompts, is_in_cache)
+        band = self._tariffs.band(setting.tariff, turns.size)
+        tally.add(band, turns, billing.text_output, billing.reasoning, counted)
+        if compaction is not None and len(prompts.compacted):
+            self._summarise(scenario, compaction, setting, prompts, turns, tally)
+        # A logged compaction is kept unless another rule replaces it, or the history is small enough without it.
+        kept = traffic.follows_compaction & setting.history.content.is_rewritten
+        kept[1:] &= turns.size[1:] < turns.size[:-1]
+        if traffic.side is not None:
+            self._carry(traffic.side, scenario, setting, turns, kept, tally)
+
+        self._baseline = self._baseline or (band, turns)
+        base_band, base = self._baseline
+        is_touched = (band != base_band) | (turns.size != base.size) | (turns.read != base.read)
+        is_touched |= (turns.cached != base.cached) | ((turns.write_class != base.write_class) & (turns.cached > 0))
+        is_touched[prompts.compacted] = kept[prompts.compacted] = True
+        context = turns.size + traffic.output
+        tally.peak_tokens = max(tally.peak_tokens, int(context.max(where=counted, initial=0)))
+        tally.counts.update(
+            conversations_touched=self._conversations(is_touched & counted),
+            conversations_compacted=self._conversations(kept & counted),
+            changed_prefixes=int(np.count_nonzero(self._habits.is_changed & counted)),
+            compactions=int(np.count_nonzero(kept & counted)),
+            calls_past_window=int(np.count_nonzero((context > setting.window) & counted)),
+        )
+        if scenario.zones is not None:
+            self._count_zones(scenario.zones, prompts, tally)
+
+    def _conversations(self, flags: Flags) -> int:
+        numbers = self._traffic.conversation[flags]
+        return int(np.count_nonzero(numbers[1:] != numbers[:-1])) + bool(len(numbers))
+
+    def _summarise(
+        self, scenario: Scenario, compaction: Compaction, setting: Setting, prompts: Prompts, turns: Split, tally: Tally
+    ) -> None:
+        """The summariser reads the fixed prompt and the history, but not the turn's new content."""
+        traffic, rows = self._traffic, prompts.compacted
+        group, counted = traffic.group[rows], traffic.billing.is_counted[rows]
+        size = prompts.size_before - setting.history.content.new[rows]
+        calls = setting.cache.instead(prompts, turns, size, compaction.is_in_cache[group])
+        summary, attempts = compaction.summary[group], compaction.attempts[group]
+        paid = calls.times(attempts)
+        tally.add(self._tariffs.band(setting.tariff[rows], size), paid, np.rint(summary * attempts), None, counted)
+        if scenario.judges_payback:
+            unsent = setting.cache.instead(prompts, turns, prompts.size_before, True)
+            costs = payback.Costs(self._tariffs, setting.tariff, traffic.billing)
+            direct_cost = costs.of(rows, calls, summary) * attempts
+            needed = payback.break_even_turns(traffic, costs, rows, turns, unsent, direct_cost)
+            is_short = traffic.turn[traffic.stream_end[rows] - 1] - traffic.turn[rows] + 1 < needed
+            is_miscounted = prompts.size_before < compaction.threshold[group]
+            has_ended = is_short & ~traffic.is_live[rows]
+            for name, flags in {
+                "false_triggers": has_ended | is_miscounted,
+                "ended_before_break_even": has_ended,
+                "set_off_by_estimate": is_miscounted,
+                "pending_compactions": is_short & ~has_ended,
+            }.items():
+                tally.counts[name] += int(np.count_nonzero(flags & counted))
+            values, counts = np.unique(needed[counted & ~np.isnan(needed)], return_counts=True)
+            tally.break_even_turns.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
+
+    def _carry(
+        self, side: SideCalls, scenario: Scenario, setting: Setting, turns: Split, kept: Flags, tally: Tally
+    ) -> None:
+        """Logged summarising calls keep their mix of classes, and shrink with the history that they read."""
+        traffic, levers = self._traffic, scenario.levers
+        placed = np.flatnonzero(side.is_summary & (side.follows >= 0))
+        last, scale, is_dropped = side.follows[placed], np.ones(len(side.input)), np.zeros(len(side.input), bool)
+        scale[placed] = turns.size[last] / traffic.input[last]
+        is_dropped[placed] = np.append(traffic.follows_compaction & ~kept, False)[last + 1]
+        if scenario.compaction is not None:
+            is_dropped[placed] |= np.isfinite(scenario.compaction.threshold[traffic.group[last]])
+        uses_cache = levers.cache != "off"
+        write_class = np.where(side.is_long, LONG_WRITE, WRITE)
+        if levers.cache_lifetime is not None:
+            write_class[placed] = setting.cache.write_class[last]
+        calls = Split(side.input, side.read * uses_cache, (side.read + side.written) * uses_cache, write_class)
+        calls = calls.times(scale)
+        band = self._tariffs.band(self._prices.tariff_of(side.billing, levers.model), calls.size)
+        tally.add(band, calls, side.billing.text_output, side.billing.reasoning, side.billing.is_counted & ~is_dropped)
+
+    def _count_zones(self, zones: tuple[Numbers, Numbers], prompts: Prompts, tally: Tally) -> None:
+        traffic = self._traffic
+        count, (warn, limit) = prompts.size * traffic.estimate / traffic.input, zones
+        is_judged = traffic.billing.is_counted & traffic.opens_turn
+        is_stopped = count > limit[traffic.group]
+        is_warned = (count >= warn[traffic.group]) & ~is_stopped
+        is_warned[prompts.compacted] = False
+        tally.counts["stops"] += int(np.count_nonzero(is_stopped & is_judged))
+        tally.counts["warnings"] += int(np.count_nonzero(is_warned & is_judged))

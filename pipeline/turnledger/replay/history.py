@@ -1,0 +1,167 @@
+"""How large each prompt would have been, and how much of its start would have been the same as last time.
+
+A stream is a running total of content. A prompt that starts afresh at row s holds the fixed prompt, what was carried
+over, and the content from s on, and is never larger than the prompt that was logged.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from turnledger.replay.arrays import Flags, Numbers, Peaks, Rows, follow, latest, previous, sums_before
+from turnledger.replay.levers import Levers
+from turnledger.replay.traffic import Traffic
+
+# For how many turns after a compaction new content above the usual counts as re-reading.
+REREAD_TURNS = 10
+
+
+@dataclass(frozen=True)
+class Content:
+    """Each prompt's size and new part, before any lever."""
+
+    size: Numbers
+    new: Numbers
+    is_rewritten: Flags  # The application compacted or shortened its history here.
+
+    @classmethod
+    def logged(cls, traffic: Traffic) -> "Content":
+        return cls(traffic.input, traffic.new, ~traffic.opens_stream & (traffic.input < previous(traffic.input)))
+
+    @classmethod
+    def uncompacted(cls, traffic: Traffic, where: Flags, usual_new: Numbers, usual_share: Numbers) -> "Content":
+        """With logged compactions undone, and of the new content just after them only its usual share."""
+        logged, undone = cls.logged(traffic), traffic.follows_compaction & where
+        new = np.where(is_rereading(traffic) & where, np.rint(traffic.new * usual_share), traffic.new)
+        # Where the log has no parts, the turn's own content is hidden in the compacted prompt.
+        new = np.where(undone & (new == 0), usual_new, new)
+        before = previous(traffic.input)
+        restored = np.where(undone, before + previous(traffic.output) + new - traffic.input, new - traffic.new)
+        restored = np.cumsum(restored)
+        restored -= restored[latest(traffic.opens_stream | is_reset(traffic) | (traffic.follows_compaction & ~where))]
+        size = np.maximum(traffic.input + restored, traffic.fixed + new)
+        return cls(size, new, logged.is_rewritten & ~undone)
+
+
+def is_reset(traffic: Traffic) -> Flags:
+    """Half or more of the history went, with no compaction logged."""
+    kept, had = traffic.input - traffic.fixed, previous(traffic.input) - traffic.fixed
+    return ~traffic.opens_stream & ~traffic.follows_compaction & (had > 0) & (2 * kept <= had)
+
+
+def is_rereading(traffic: Traffic) -> Flags:
+    last = latest(traffic.follows_compaction | traffic.opens_stream | is_reset(traffic))
+    since: Rows = traffic.turn - traffic.turn[last]
+    return traffic.follows_compaction[last] & (since > 0) & (since <= REREAD_TURNS)
+
+
+@dataclass(frozen=True)
+class Prompts:
+    size: Numbers
+    stable: Numbers  # The start that no lever changed since the previous call. Infinite if none changed anything.
+    compacted: Rows
+    size_before: Numbers  # At each compacted row, had it been sent as it was.
+    stable_before: Numbers
+
+
+class History:
+    """Applies every history lever but compaction once, so that many thresholds can be tried on the result."""
+
+    def __init__(self, traffic: Traffic, content: Content, levers: Levers, reread: Numbers) -> None:
+        self._traffic, self.content = traffic, content
+        self.fixed = traffic.fixed if levers.fixed_tokens is None else np.minimum(traffic.fixed, levers.fixed_tokens)
+        self.fixed_cut = traffic.fixed - self.fixed
+        self._growth = np.maximum(np.where(traffic.opens_stream, 0, content.size - previous(content.size)), content.new)
+        self._total = np.cumsum(self._growth)
+        self._origin = self.fixed + content.new - self._total
+        self._cleared_after = levers.clear_tool_results
+        self._size = content.size - self.fixed_cut
+        self._restarts = np.zeros(len(traffic), bool)
+        if self._cleared_after is not None:
+            self._clear_tool_results(self._cleared_after, levers.tool_result_share or 0)
+        if levers.fresh_after is not None:
+            is_fresh = traffic.opens_turn & ~traffic.opens_stream & (traffic.idle_seconds > levers.fresh_after)
+            self._start_at(latest(is_fresh | traffic.opens_stream), reread, is_fresh)
+        if levers.keep_last is not None:
+            self._start_at(traffic.turn_start(-levers.keep_last), np.zeros(len(traffic)), traffic.opens_turn)
+
+    def _clear_tool_results(self, turns: int, assumed_share: float) -> None:
+        traffic, new = self._traffic, self.content.new
+        results = np.where(np.isnan(traffic.tool_results), np.rint(new * assumed_share), traffic.tool_results)
+        results = np.minimum(results, new)
+        self._results_before = sums_before(results)
+        self._cleared = self._results_before[traffic.turn_start(1 - turns)]
+        # Results from before the application's own compaction or reset were gone already.
+        held_from = latest(
+            traffic.opens_stream | is_reset(traffic) | (traffic.follows_compaction & self.content.is_rewritten)
+        )
+        gone = np.maximum(self._cleared - self._results_before[held_from], 0)
+        self._size = np.maximum(self._size - gone, self.fixed + new)
+        # The cache is lost from the first result that a turn clears: this far from the previous prompt's end.
+        first = np.searchsorted(self._results_before[1:], previous(self._cleared), side="right").clip(max=len(new) - 1)
+        is_clearing = ~traffic.opens_stream & (self._cleared > previous(self._cleared))
+        self._edited_tail = np.where(is_clearing, previous(self._total) - self._total[first] + results[first], -np.inf)
+
+    def _size_from(self, starts: Rows, rows: Rows | slice, carried: Numbers) -> Numbers:
+        size: Numbers = (self._origin.take(starts) + carried) + self._total[rows]
+        if self._cleared_after is not None:
+            size -= np.maximum(self._cleared[rows] - self._results_before[starts], 0)
+        return size
+
+    def _start_at(self, starts: Rows, carried: Numbers, is_moved: Flags) -> None:
+        size = self._size_from(starts, slice(None), carried[starts])
+        is_smaller = (starts > self._traffic.stream_start) & (size < self._size)
+        self._restarts = np.where(is_smaller, is_moved, self._restarts)
+        self._size = np.where(is_smaller, size, self._size)
+
+    def prompts(self, thresholds: Numbers | None = None, carried: Numbers | None = None) -> Prompts:
+        """With a compaction wherever a prompt reaches its row's threshold. Each leaves `carried` tokens of history."""
+        traffic, size = self._traffic, self._size
+        compacted = traffic.rows[:0]
+        size_before = size[:0]
+        if thresholds is not None and carried is not None:
+            compacted = self._find_compactions(thresholds, carried)
+        if len(compacted) and carried is not None:
+            marks = traffic.opens_stream.copy()
+            marks[compacted] = True
+            starts = latest(marks)
+            carried = np.where(traffic.opens_stream, np.inf, carried)
+            size = np.minimum(size, self._size_from(starts, slice(None), carried.take(starts)))
+            earlier = starts[compacted - 1]
+            size_before = np.minimum(self._size[compacted], self._size_from(earlier, compacted, carried[earlier]))
+        stable = np.where(self._restarts & (size == self._size), self.fixed, np.inf)
+        stable_before = np.where(
+            self._restarts[compacted] & (size_before == self._size[compacted]), self.fixed[compacted], np.inf
+        )
+        if self._cleared_after is not None:
+            last_size = previous(size)
+            edited = np.maximum(last_size - self._edited_tail, self.fixed)
+            unedited_size = last_size + self._growth
+            stable = np.where(size < unedited_size, np.minimum(stable, edited), stable)
+            is_edited = size_before < unedited_size[compacted]
+            stable_before = np.where(is_edited, np.minimum(stable_before, edited[compacted]), stable_before)
+        stable[compacted] = self.fixed[compacted]
+        return Prompts(size, stable, compacted, size_before, stable_before)
+
+    def _find_compactions(self, thresholds: Numbers, carried: Numbers) -> Rows:
+        """What follows a compaction depends only on where it was. So each row that could be one is given its
+        successor, all at once, and the chains are then followed from each stream's first."""
+        traffic = self._traffic
+        rows = np.flatnonzero((self._size >= thresholds) & traffic.opens_turn & ~traffic.opens_stream)
+        if not len(rows):
+            return rows
+        streams = traffic.stream_start[rows]
+        firsts = np.flatnonzero(np.append(True, streams[1:] != streams[:-1]))
+        lengths = np.diff(firsts, append=len(rows))
+        ends, reach = np.repeat(firsts + lengths, lengths), int(lengths.max())
+        excess = self._total[rows] - thresholds[rows]
+        needed = -(self._origin[rows] + carried[rows])
+        successors = Peaks(excess, reach).first_reaching(needed, np.arange(1, len(rows) + 1))
+        if self._cleared_after is not None:
+            # From here on, results that came after the compaction are being cleared in their turn.
+            clearing_from = np.searchsorted(rows, traffic.turn_start(self._cleared_after)[rows])
+            later = Peaks(excess - self._cleared[rows], reach).first_reaching(
+                needed - self._results_before[rows], clearing_from
+            )
+            successors = np.where(successors < clearing_from, successors, later)
+        return rows[follow(np.where(successors < ends, successors, len(rows)), firsts)]

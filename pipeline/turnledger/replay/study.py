@@ -1,0 +1,153 @@
+"""Turns what a user asks into scenarios for one selection of a ledger, and runs them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from turnledger.guard.policy import Policy, PolicyBook
+from turnledger.replay.arrays import Numbers
+from turnledger.replay.engine import Compaction, Engine, Scenario, Tally, new_tally
+from turnledger.replay.habits import Habits
+from turnledger.replay.levers import Levers
+from turnledger.replay.prices import LedgerPrices
+from turnledger.replay.recorded import Recorded
+from turnledger.settings import Settings
+
+# Past this error of the baseline against actual cost, nothing is recommended.
+MOST_BASELINE_ERROR = Decimal("0.05")
+
+
+@dataclass(frozen=True)
+class Question:
+    levers: Levers = Levers()  # noqa: RUF009 (it is frozen)
+    rereading: str | None = None
+    """low, middle or high. None is what was given, else what was measured, else none at all."""
+    follows_policy: bool = False
+    """Whether each call's threshold comes from its policy in the settings."""
+    is_swept: bool = False
+
+    @property
+    def compacts(self) -> bool:
+        return self.follows_policy or self.levers.compact_at is not None
+
+    @property
+    def rereads(self) -> bool:
+        return self.compacts or self.levers.fresh_after is not None
+
+    def at(self, level: str) -> "Question":
+        return replace(self, rereading=level if self.rereads else None)
+
+
+BASELINE = Question()
+
+
+@dataclass(frozen=True)
+class Results:
+    """Of the whole selection, or of one workload in it."""
+
+    workload: str | None
+    actuals: dict[str, Any]
+    tallies: dict[Question, Tally]
+    costs: dict[Question, Decimal | None]
+
+    @property
+    def baseline_error(self) -> Decimal | None:
+        baseline, actual = self.costs[BASELINE], self.actuals["cost"]
+        if baseline is None or not actual:
+            return Decimal(0) if baseline == actual else None
+        return Decimal(baseline / actual - 1)
+
+    @property
+    def is_trusted(self) -> bool:
+        return self.baseline_error is not None and abs(self.baseline_error) <= MOST_BASELINE_ERROR
+
+    def saving(self, question: Question, against: Question = BASELINE) -> Decimal | None:
+        before, after = self.costs[against], self.costs[question]
+        return None if before is None or after is None else before - after
+
+
+class Study:
+    def __init__(
+        self, recorded: Recorded, prices: LedgerPrices, settings: Settings, version: str | None = None
+    ) -> None:
+        self.recorded, self.prices = recorded, prices
+        self.habits = Habits(recorded.groups, (traffic for _, traffic in recorded))
+        policies = [policy for policy in settings.policies if version in (None, policy.version)]
+        book = PolicyBook(policies, settings.models, settings.aliases)
+        self.policies: list[Policy | None] = [book.current(row["workload"], row["model"]) for row in recorded.groups]
+        self._stated_summary = self._from_policies("summary_tokens", np.nan)
+        self._windows = np.array([row["context_window_tokens"] or np.nan for row in recorded.groups], float)
+
+    def _from_policies(self, name: str, otherwise: float) -> Numbers:
+        stated = [getattr(policy, name, None) for policy in self.policies]
+        return np.array([otherwise if value is None else value for value in stated], float)
+
+    def _everywhere(self, value: float) -> Numbers:
+        return np.full(len(self.policies), value, float)
+
+    def scenario(self, question: Question) -> Scenario:
+        levers, habits = question.levers, self.habits
+        # A stated window is the logged model's.
+        windows = self._windows if levers.model is None else self._everywhere(np.nan)
+        scenario = Scenario(levers, self._reread(question), windows, judges_payback=not question.is_swept)
+        if question.follows_policy:
+            zones = self._from_policies("warn_tokens", np.inf), self._from_policies("limit_tokens", np.inf)
+            scenario = replace(scenario, zones=zones)
+        if not question.compacts:
+            return scenario
+        thresholds = self._from_policies("compact_tokens", np.inf)
+        if levers.compact_at is not None:
+            thresholds = self._everywhere(levers.compact_at)
+        summary = habits.summary(thresholds, self._stated_summary)
+        if levers.summary_tokens is not None:
+            summary = self._everywhere(levers.summary_tokens)
+        is_in_cache = habits.is_summariser_in_cache
+        if levers.summariser is not None:
+            is_in_cache = np.full(len(self.policies), levers.summariser == "cached")
+        compaction = Compaction(thresholds, summary, is_in_cache, habits.attempts, habits.usual_new, habits.usual_share)
+        return replace(scenario, compaction=compaction)
+
+    def _reread(self, question: Question) -> Numbers:
+        given, level = question.levers.reread_tokens, question.rereading
+        own = self.habits.reread(level or "middle", self._stated_summary)
+        if given is None:
+            return own if level else own * self.habits.is_measured
+        if level == "low":
+            return np.minimum(own, given // 2)
+        return np.maximum(own, 2 * given) if level == "high" else self._everywhere(given)
+
+    def thresholds(self, levers: Levers) -> list[int]:
+        """Ten that are worth trying."""
+        carried = self._reread(Question(levers, "middle"))
+        carried = carried + (levers.summary_tokens or self.habits.summary(carried, self._stated_summary))
+        listed = {tariff.model: tariff.window_tokens for tariff in self.prices.tariffs.tariffs}
+        windows = [row["context_window_tokens"] or listed.get(row["model"]) or np.inf for row in self.recorded.groups]
+        return self.habits.thresholds(carried, max(windows))
+
+    def run(self, asked: Iterable[Question]) -> tuple[Results, list[Results]]:
+        """The total, and each of the costliest workloads."""
+        questions = list(dict.fromkeys([BASELINE, *asked]))
+        scenarios = [self.scenario(question) for question in questions]
+        tallies = {section: [new_tally(self.prices.tariffs) for _ in questions] for section in self.recorded.sections}
+        for section, traffic in self.recorded:
+            Engine(traffic, self.prices).run(scenarios, tallies[section])
+
+        def results(sections: list[int], actuals: dict[str, Any]) -> Results:
+            names = {row["workload"] for row in self.recorded.groups if row["section"] in sections}
+            summed = [reduce(add, column) for column in zip(*(tallies[section] for section in sections), strict=True)]
+            costs = [tally.cost(self.prices.tariffs) for tally in summed]
+            whole = [None if cost is None else cost + actuals["unmoved_cost"] for cost in costs]
+            return Results(
+                names.pop() if len(names) == 1 else None,
+                actuals,
+                dict(zip(questions, summed, strict=True)),
+                dict(zip(questions, whole, strict=True)),
+            )
+
+        parts = [results([section], actuals) for section, actuals in self.recorded.sections.items()]
+        return results(list(tallies), self.recorded.total), [part for part in parts if part.workload is not None]
