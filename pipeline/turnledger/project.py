@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import date
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from turnledger import queries
 from turnledger.build import Builder, Stage
@@ -293,6 +293,24 @@ class Project:
         with self._reading(Stage.RECONCILED, as_of) as (connection, _):
             reference = queries.find_conversation(connection, conversation)
             return queries.fetch(connection, read_sql("queries/explain"), {"conversation": reference}, output)
+
+    def replay(self, *, output: Output | Literal["report"] = "pandas", **options: Any) -> Any:
+        """The conversations again under another policy, a row per scenario. Options are those of the command."""
+        from turnledger.replay.replaying import Replay
+
+        request = Replay.parse(**options)
+        with self._reading(Stage.RECONCILED) as (connection, settings):
+            return request.run(connection, settings, self.path, self._progress).to(output)
+
+    def plan(self, *, output: Output | Literal["report"] = "pandas", **options: Any) -> Any:
+        """What a conversation on paper will cost. Options are those of the command. Needs no ledger."""
+        from turnledger.replay.planning import Plan
+
+        request = Plan.parse(**options)
+        if not self.ledger_path.exists():
+            return request.run(None, self.settings, self.path).to(output)
+        with self._reading(Stage.RECONCILED) as (connection, settings):
+            return request.run(connection, settings, self.path).to(output)
 
     def _source_names(self, paths: Sequence[Paths]) -> list[str]:
         names = [os.fspath(path) for one in paths for path in ([one] if isinstance(one, str | os.PathLike) else one)]
