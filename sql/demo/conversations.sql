@@ -23,6 +23,7 @@ named as (
     select
         workload,
         day,
+        number,
         'conv_' || left(md5(concat_ws(':', getvariable('seed'), workload, day, number)), 12) as conversation_ref
     from numbered
 )
@@ -30,6 +31,9 @@ named as (
 select
     workloads.workload,
     named.conversation_ref,
+    'task_' || left(md5(
+        named.workload || named.day || ':' || named.number // workloads.conversations_per_task
+    ), 10) as task_ref,
     named.day + to_seconds(cast(3600 * (13.5 + 3.3 * bell(named.conversation_ref, 'hour')) as integer)) as began_at,
     least(150, long_tailed(named.conversation_ref, 'turns', workloads.usual_turns, workloads.turns_spread)) as turns,
     -- One draw for the whole conversation: its language and subject decide how far off the estimator is.
@@ -40,7 +44,15 @@ select
             then workloads.trial_model
         else workloads.model
     end as model,
-    if(named.day >= workloads.released_on, workloads.released_version, workloads.policy_version) as policy_version,
+    case
+        when named.day >= workloads.released_on then workloads.released_version
+        when named.day >= workloads.rolled_out_on then workloads.rolled_out_version
+        else workloads.policy_version
+    end as policy_version,
+    case
+        when named.day >= workloads.rolled_out_on
+            then if(uniform(named.conversation_ref, 'enforced') < 0.5, 'enforce', 'observe')
+    end as policy_mode,
     if(named.day >= workloads.released_on, workloads.uncounted_tokens, 0) as uncounted_tokens
 from named
 inner join workloads on named.workload = workloads.workload

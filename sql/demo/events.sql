@@ -54,10 +54,12 @@ select
     conversations.workload,
     workloads.team,
     calls.conversation_ref,
+    conversations.task_ref,
     calls.turn_number,
     calls.call_kind,
     conversations.model,
     conversations.policy_version,
+    conversations.policy_mode,
     workloads.estimator,
     calls.estimated_tokens as input_tokens_estimated,
     calls.fixed_tokens as fixed_tokens_estimated,
@@ -75,7 +77,8 @@ select
         when workloads.caching = 'explicit' and calls.is_cacheable
             then calls.input_tokens - calls.cached_prefix_tokens
     end as cache_write_tokens_actual,
-    workloads.compact_tokens as compaction_threshold_tokens,
+    case when workloads.rolled_out_on is null or conversations.policy_mode is not null then workloads.compact_tokens end
+        as compaction_threshold_tokens,
     calls.is_triggered as compaction_triggered,
     calls.post_compaction_tokens as post_compaction_tokens_estimated,
     calls.actual_basis,

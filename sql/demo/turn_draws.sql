@@ -4,6 +4,8 @@ with numbered as (
     select
         workloads.*,
         conversations.conversation_ref,
+        conversations.began_at,
+        conversations.policy_mode,
         unnest(range(1, conversations.turns + 1)) as turn_number,
         conversations.conversation_ref || ':' || turn_number as turn_key
     from conversations
@@ -16,7 +18,7 @@ drawn as (
         turn_number,
         turn_key,
         fixed_tokens,
-        compact_tokens,
+        case when rolled_out_on is null or policy_mode = 'enforce' then compact_tokens end as compact_tokens,
         long_tailed(turn_key, 'message', message_tokens, 0.7) as message_tokens,
         long_tailed(turn_key, 'reply', reply_tokens, 0.55) as reply_tokens,
         long_tailed(turn_key, 'summary', summary_tokens, 0.2) as summary_tokens,
@@ -33,7 +35,8 @@ drawn as (
             else 20 + least(240, long_tailed(turn_key, 'pause', pause_seconds, 0.6))
         end as pause_seconds,
         if(caching = 'automatic', 1800, 300) as cache_seconds,
-        uniform(turn_key, 'summary fails') < 0.03 as would_summary_fail,
+        coalesce(began_at >= summaries_fail_from, false) and uniform(turn_key, 'summary fails') < 0.2
+            as would_summary_fail,
         uniform(turn_key, 'retries') < 0.012 as is_retried
     from numbered
 )

@@ -39,6 +39,7 @@ select
     'agent-v7' as policy_version,
     9 as weekday_conversations,
     0.3 as weekend_share,
+    2 as conversations_per_task,
     28 as usual_turns,
     0.6 as turns_spread,
     11000 as fixed_tokens,
@@ -65,6 +66,7 @@ select
     'review-v2' as policy_version,
     11 as weekday_conversations,
     0.2 as weekend_share,
+    1 as conversations_per_task,
     5 as usual_turns,
     0.4 as turns_spread,
     4200 as fixed_tokens,
@@ -79,7 +81,9 @@ select
     32000 as compact_tokens,
     3000 as summary_tokens,
     false as is_summary_cached,
-    0.0 as usual_bias
+    0.0 as usual_bias,
+    -- Story: the summariser starts to fail, and the application sends the whole history regardless.
+    date '2026-09-22' as summaries_fail_from
 union all by name
 -- Story: people come back between meetings, after the five-minute cache has expired.
 select
@@ -102,7 +106,13 @@ select
     1800 as tool_result_tokens,
     70 as pause_seconds,
     0.55 as idle_share,
-    -0.015 as usual_bias
+    -0.015 as usual_bias,
+    -- Story: a first policy is enforced on half of the conversations.
+    date '2026-09-01' as rolled_out_on,
+    'copilot-v2' as rolled_out_version,
+    22000 as compact_tokens,
+    700 as summary_tokens,
+    true as is_summary_cached
 union all by name
 -- No contract covers this model, nothing prices the one on trial, and estimates go to a log of their own.
 select

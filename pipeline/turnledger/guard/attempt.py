@@ -109,8 +109,7 @@ class Attempt:
             fingerprint = count.total, hash(repr(request))
             if self.memory.compacted_from in (None, fingerprint):
                 return (yield from self._compact(request, count.total, fingerprint))
-            event["decision"] = "warn"
-        if zone == "stop":
+        if must_compact or zone == "stop":
             raise GuardStop("threshold_exceeded")
         return request
 

@@ -153,7 +153,7 @@ class Policy(Definition):
         return min(limits + [tokens for _, tokens in self._stated("stop_tokens")], default=None)
 
     def zone(self, tokens: int) -> str:
-        """The SQL macro policy_zone() makes the same comparisons."""
+        """The view policy_turns makes the same comparisons."""
         limit = self.limit_tokens
         if limit is not None and tokens > limit:
             return "stop"
@@ -193,6 +193,9 @@ class PolicyBook:
         ]
         return self._best(sorted(policies, key=lambda policy: policy.version == version), model)
 
+    def facts(self, model: str) -> ModelFacts | None:
+        return next((each for each in reversed(self._models) if each.model and self._covers(each.model, model)), None)
+
     def _matching(self, workload: str, model: str) -> list[Policy]:
         return [
             policy
@@ -208,9 +211,9 @@ class PolicyBook:
         if not policies:
             return None
         policy = max(reversed(policies), key=lambda policy: (policy.workload is not None, policy.model is not None))
-        facts = [facts for facts in self._models if facts.model and self._covers(facts.model, model)]
+        facts = self.facts(model)
         if facts and policy.context_window_tokens is None:
             # Set after the checks: a window below the thresholds is no mistake in the policy. It lowers the limit.
             policy = replace(policy)
-            object.__setattr__(policy, "context_window_tokens", facts[-1].context_window_tokens)
+            object.__setattr__(policy, "context_window_tokens", facts.context_window_tokens)
         return policy

@@ -6,7 +6,7 @@ from typing import Any
 
 STOP_REASONS = {
     "counter_unavailable": "the request could not be counted",
-    "threshold_exceeded": "the request is above the policy's limit",
+    "threshold_exceeded": "the request is too large, and this turn cannot be compacted",
     "compaction_failed": "compacting failed, or did not make the request smaller",
     "post_count_high": "the request is still above the policy's limit after compacting",
     "quality_anchor_failed": "the shortened request did not keep the policy's anchors",

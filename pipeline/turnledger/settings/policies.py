@@ -1,13 +1,12 @@
-"""[[policies]] and [variance]"""
+"""[[policies]], [[models]] and [variance]"""
 
 from dataclasses import asdict
-from itertools import pairwise
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, PlainSerializer, PlainValidator, ValidationError, model_validator
+from pydantic import Field, PlainSerializer, PlainValidator, ValidationError
 
 from turnledger.guard import policy
-from turnledger.settings.section import Name, Section, Tokens
+from turnledger.settings.section import Name, Section
 
 
 def _checked_by(kind: type[policy.Definition]) -> PlainValidator:
@@ -30,32 +29,6 @@ def _checked_by(kind: type[policy.Definition]) -> PlainValidator:
 
 PolicyBlock = Annotated[policy.Policy, _checked_by(policy.Policy), PlainSerializer(asdict)]
 ModelBlock = Annotated[policy.ModelFacts, _checked_by(policy.ModelFacts), PlainSerializer(asdict)]
-
-
-class Policy(Section):
-    workload: Name | None = None
-    model: Name | None = None
-    version: Name | None = None
-    budget_tokens: Tokens | None = None
-    warn_tokens: Tokens | None = None
-    compact_tokens: Tokens | None = None
-    stop_tokens: Tokens | None = None
-    fixed_tokens: Tokens | None = None
-    summary_tokens: Tokens | None = None
-    context_window_tokens: Tokens | None = None
-    anchors: list[Name] = []
-
-    @model_validator(mode="after")
-    def _thresholds_rise(self) -> Self:
-        names = [
-            name
-            for name in ("warn_tokens", "compact_tokens", "stop_tokens", "budget_tokens", "context_window_tokens")
-            if getattr(self, name) is not None
-        ]
-        for lower, higher in pairwise(names):
-            if getattr(self, lower) > getattr(self, higher):
-                raise ValueError(f"has {lower} above {higher}. Lower the first or raise the second.")
-        return self
 
 
 class Baseline(Section):

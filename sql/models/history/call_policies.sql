@@ -1,4 +1,5 @@
 -- The policy that governs each workload, model and logged version: the most specific, then the last listed.
+-- The guard's PolicyBook makes the same choice.
 -- grain: workload, model, policy_version
 
 with traffic as (
@@ -9,29 +10,106 @@ with traffic as (
         max(compaction_threshold_tokens) as logged_compact_tokens
     from priced_calls
     group by workload, model, coalesce(policy_version, '')
+),
+
+-- Each policy of the workload and version, whatever its model.
+offers as (
+    select
+        traffic.*,
+        policies.* exclude (workload, model, version),
+        policies.workload is not null as names_workload,
+        policies.model is not null as names_model,
+        coalesce(policies.version, '') = traffic.policy_version as is_same_version,
+        coalesce(
+            lower(coalesce(aliases.model, policies.model)) in (lower(traffic.model), undated(traffic.model)), true
+        ) as covers_model
+    from traffic
+    inner join policies
+        on coalesce(traffic.workload = policies.workload, true)
+        and coalesce(policies.version = nullif(traffic.policy_version, ''), true)
+    left join aliases on lower(policies.model) = aliases.alias
+),
+
+chosen as (
+    select
+        workload,
+        model,
+        policy_version,
+        position,
+        is_same_version and policy_version <> '' as names_version
+    from offers
+    where covers_model
+    qualify row_number() over (
+            partition by workload, model, policy_version
+            order by names_workload desc, names_model desc, is_same_version desc, position desc
+        ) = 1
+),
+
+-- A policy for any workload says nothing of which models this one may use, unless the calls name its version.
+unapproved as (
+    select
+        workload,
+        model,
+        policy_version
+    from offers
+    group by workload, model, policy_version
+    having not bool_or(covers_model) and bool_or(names_workload or (is_same_version and policy_version <> ''))
+),
+
+contracts as (
+    select
+        used.model,
+        model_facts.context_window_tokens,
+        model_facts.max_output_tokens,
+        model_facts.counter,
+        model_facts.state
+    from model_facts
+    left join aliases on lower(model_facts.model) = aliases.alias
+    inner join (select distinct traffic.model from traffic) as used
+        on lower(coalesce(aliases.model, model_facts.model)) in (lower(used.model), undated(used.model))
+    qualify row_number() over (partition by used.model order by model_facts.position desc) = 1
+),
+
+governed as (
+    select
+        traffic.workload,
+        traffic.model,
+        traffic.policy_version,
+        chosen.position is not null as has_policy,
+        coalesce(chosen.names_version, false) as names_version,
+        unapproved.model is not null as is_unapproved,
+        policies.budget_tokens,
+        policies.warn_tokens,
+        policies.compact_tokens as stated_compact_tokens,
+        coalesce(policies.compact_tokens, traffic.logged_compact_tokens) as compact_tokens,
+        policies.stop_tokens,
+        policies.fixed_tokens,
+        policies.summary_tokens,
+        policies.output_reserve_tokens,
+        policies.mode,
+        policies.enforce_percent,
+        coalesce(policies.context_window_tokens, contracts.context_window_tokens) as context_window_tokens,
+        contracts.max_output_tokens,
+        contracts.counter,
+        contracts.state
+    from traffic
+    left join chosen using (workload, model, policy_version)
+    left join unapproved using (workload, model, policy_version)
+    left join policies on chosen.position = policies.position
+    left join contracts on traffic.model = contracts.model
+),
+
+limited as (
+    select
+        *,
+        case
+            when has_policy then least(budget_tokens, context_window_tokens) - coalesce(output_reserve_tokens, 0)
+        end as room_tokens
+    from governed
 )
 
 select
-    traffic.workload,
-    traffic.model,
-    traffic.policy_version,
-    policies.budget_tokens,
-    policies.warn_tokens,
-    coalesce(policies.compact_tokens, traffic.logged_compact_tokens) as compact_tokens,
-    policies.stop_tokens,
-    policies.fixed_tokens,
-    policies.summary_tokens,
-    policies.context_window_tokens
-from traffic
-left join policies
-    on coalesce(traffic.workload = policies.workload, true)
-    and coalesce(lower(policies.model) in (lower(traffic.model), undated(traffic.model)), true)
-    and coalesce(policies.version = nullif(traffic.policy_version, ''), true)
-qualify row_number() over (
-        partition by traffic.workload, traffic.model, traffic.policy_version
-        order by
-            policies.workload is null asc,
-            policies.model is null asc,
-            policies.version is distinct from nullif(traffic.policy_version, '') asc,
-            policies.position desc
-    ) = 1
+    *,
+    least(stop_tokens, room_tokens) as limit_tokens,
+    bool_or(has_policy or policy_version <> '') over (partition by workload) as is_compared
+from limited

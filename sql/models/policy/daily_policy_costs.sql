@@ -1,0 +1,31 @@
+-- The conversations that began each day, by version and mode, with all that they went on to cost.
+-- Those that changed version or mode on the way, or lack a rate or all usage, are only counted.
+-- refresh: day
+
+with sorted as (
+    select
+        *,
+        -- A conversation that was stopped before anything was sent did cost nothing.
+        not (is_mixed or is_unpriced) and (cost is not null or stopped_turns > 0) as is_comparable
+    from policy_conversations
+)
+
+select
+    day,
+    workload,
+    policy_version,
+    policy_mode,
+    is_comparable,
+    count(*) as units,
+    count(conversation_ref) as conversations,
+    cast(sum(turns) as bigint) as turns,
+    cast(sum(stopped_turns) as bigint) as stopped_turns,
+    cast(sum(compactions) as bigint) as compactions,
+    cast(sum(input_tokens) as bigint) as input_tokens,
+    coalesce(sum(cost), 0) as cost,
+    coalesce(sum(cost) filter (where conversation_ref is not null), 0) as conversation_cost,
+    -- A decimal, since a sum of floats differs from run to run.
+    sum(cast(power(cast(cost as double), 2) as decimal(38, 18))) filter (where conversation_ref is not null)
+        as squared_cost
+from sorted
+group by day, workload, policy_version, policy_mode, is_comparable

@@ -1,0 +1,16 @@
+-- What each task cost each day, by version and mode.
+-- refresh: day
+
+select
+    day,
+    workload,
+    policy_version,
+    policy_mode,
+    task_ref,
+    coalesce(bool_or(unpriced_tokens > 0), false) as is_unpriced,
+    sum(cost) as cost
+from priced_calls
+where
+    task_ref is not null
+    and workload in (select call_policies.workload from call_policies where call_policies.is_compared)
+group by day, workload, policy_version, policy_mode, task_ref

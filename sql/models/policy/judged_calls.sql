@@ -1,0 +1,55 @@
+-- Each call beside the thresholds that were in force for it.
+-- store: view
+
+select
+    calls.call_id,
+    calls.stream_id,
+    calls.event_time,
+    calls.day,
+    calls.workload,
+    calls.team,
+    calls.conversation_ref,
+    calls.stream,
+    calls.turn_number,
+    coalesce(calls.turn_number, -1) as turn_order,
+    calls.call_kind,
+    calls.retry_count,
+    calls.model,
+    calls.policy_version,
+    calls.decision,
+    calls.result,
+    coalesce(calls.error_class, 'none') as error_class,
+    calls.quality_anchor_status,
+    calls.compaction_triggered,
+    -- A prompt of 0 tokens is a count that is missing.
+    nullif(calls.input_tokens_estimated, 0) as estimated_tokens,
+    calls.post_compaction_tokens_estimated as post_tokens,
+    nullif(calls.input_tokens, 0) as actual_tokens,
+    call_policies.is_unapproved,
+    call_policies.warn_tokens,
+    -- A policy that names no version may have been edited since the call, so the logged threshold comes first.
+    case
+        when call_policies.names_version
+            then coalesce(call_policies.stated_compact_tokens, nullif(calls.compaction_threshold_tokens, 0))
+        else coalesce(nullif(calls.compaction_threshold_tokens, 0), call_policies.stated_compact_tokens)
+    end as compact_tokens,
+    call_policies.stop_tokens,
+    call_policies.room_tokens,
+    call_policies.limit_tokens,
+    case
+        when calls.policy_mode in ('observe', 'enforce') then calls.policy_mode
+        when call_policies.mode = 'observe' or call_policies.enforce_percent = 0 then 'observe'
+        when call_policies.enforce_percent < 100 then 'unknown'
+        else 'enforce'
+    end as policy_mode,
+    coalesce(calls.fallback <> 'none' or calls.decision = 'fallback', false) as took_fallback,
+    coalesce(calls.input_tokens > 0 or calls.result = 'completed', false) or (
+        calls.result is null
+        and coalesce(calls.error_class, 'none') = 'none'
+        and calls.decision is distinct from 'stop'
+    ) as was_sent
+from priced_calls as calls
+inner join call_policies
+    on calls.workload = call_policies.workload
+    and calls.model = call_policies.model
+    and coalesce(calls.policy_version, '') = call_policies.policy_version
