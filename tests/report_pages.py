@@ -1,4 +1,4 @@
-"""Reads a published page the way a browser would."""
+"""Reads a published page the way a browser would, and fills a ledger that strains one."""
 
 import csv
 import io
@@ -6,6 +6,9 @@ import re
 from html.parser import HTMLParser
 from urllib.parse import unquote
 
+from books import event
+
+HOSTILE_NAMES = ["<script>alert(1)</script>", "=1+1", "datum.a[0]['b']", '"><img src=x> {{7*7}}', "w" * 200]
 VOID_TAGS = {"meta", "br"}
 INLINE_TAGS = {"b", "i", "bdi", "code", "data", "a", "strong"}
 
@@ -42,3 +45,20 @@ class Page(HTMLParser):
         """The rows of the CSV whose file name ends so, without the header."""
         [link] = [found["href"] for _, found in self.tags if found.get("download", "").endswith(f"-{name}.csv")]
         return list(csv.reader(io.StringIO(unquote(link.partition(",")[2]))))[1:]
+
+
+def load_crowd(books):
+    """500 workloads with every kind of finding; the hostile names spend the most, so they are drawn."""
+    workloads = HOSTILE_NAMES + [f"workload-{number}" for number in range(495)]
+    records = [
+        event(workload=workload, conversation=f"c{place}", turn=turn, estimate=size, input=size, output=0)
+        | {"cached_tokens_actual": 0, "cache_write_tokens_actual": size, "compaction_triggered": turn == 3}
+        | {"estimator": workload, "team": workload, "actual_basis": "post_compaction" if turn == 3 else None}
+        for place, workload in enumerate(workloads)
+        for turn, tokens in enumerate((2000, 4000, 1000, 3000), 1)
+        for size in [tokens * (100 if place < 5 else 1)]
+    ]
+    records += [event(model=name, workload=name, input=5, output=5) for name in HOSTILE_NAMES]
+    records += [event(at="2026-07-01", workload=name, input=5000, output=0) for name in ("gone", *workloads[1:])]
+    books.write("budgets.csv", "month,workload,amount\n" + "".join(f"2026-08,{name},0.5\n" for name in workloads[4:]))
+    books.load(records, rates="model,valid_from,input,cache_read,cache_write,output\nm1,,1,0.1,1,0\n")

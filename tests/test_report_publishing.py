@@ -11,7 +11,7 @@ import pytest
 from filelock import FileLock
 
 from books import event
-from report_pages import Page
+from report_pages import HOSTILE_NAMES, Page, load_crowd
 from turnledger import AuditError
 from turnledger.errors import TurnledgerError
 from turnledger.files import LOCK_FILE, TEMP_SUFFIX, write_atomically, writing_folder
@@ -19,7 +19,6 @@ from turnledger.reporting import rendering
 from turnledger.reporting.palette import Palette
 
 RATES = "model,valid_from,input,output\nm1,,1,0\n"
-HOSTILE_NAMES = ["<script>alert(1)</script>", "=1+1", "datum.a[0]['b']", '"><img src=x> {{7*7}}', "w" * 200]
 
 
 def dollars(amount, at, **fields):
@@ -110,19 +109,8 @@ def test_a_thin_last_day_is_compared_with_the_same_hours_in_the_projects_zone(bo
 
 @pytest.fixture(scope="module")
 def crowd(module_books):
-    """500 workloads with every kind of finding; the hostile names spend the most, so they are drawn."""
-    workloads = HOSTILE_NAMES + [f"workload-{number}" for number in range(495)]
-    records = [
-        event(workload=workload, conversation=f"c{place}", turn=turn, estimate=size, input=size, output=0)
-        | {"cached_tokens_actual": 0, "cache_write_tokens_actual": size, "compaction_triggered": turn == 3}
-        | {"estimator": workload, "actual_basis": "post_compaction" if turn == 3 else None}
-        for place, workload in enumerate(workloads)
-        for turn, tokens in enumerate((2000, 4000, 1000, 3000), 1)
-        for size in [tokens * (100 if place < 5 else 1)]
-    ]
-    records += [event(model=name, workload=name, input=5, output=5) for name in HOSTILE_NAMES]
-    module_books.load(records, rates="model,valid_from,input,cache_read,cache_write,output\nm1,,1,0.1,1,0\n")
-    return [Page(path) for path in module_books.project.publish().pages]
+    load_crowd(module_books)
+    return [Page(path) for path in module_books.project.publish().pages[1:]]
 
 
 def test_five_hundred_workloads_make_a_small_page_that_still_adds_up(crowd):

@@ -48,10 +48,10 @@ where in_months(month_end);
 -- For a view that has no team. A team's page leaves out a workload that it shares, since the figures would be mixed.
 create or replace temp macro is_all_ours(on_day, of_workload) as
 not is_owners_page()
-or exists (
-    select 1 from all_rankings as ours
-    where ours.is_all_ours and ours.month_end = last_day(on_day) and ours.workload = of_workload
-);
+or coalesce((last_day(on_day), of_workload) in (
+    select (ours.month_end, ours.workload) from all_rankings as ours
+    where ours.is_all_ours
+), false);
 
 -- The ranked workload of a row of a daily summary, where the row is this page's.
 create or replace temp macro is_ranked(ranked, entry) as

@@ -24,7 +24,7 @@ theirs as materialized (
     from priced_calls
     where
         in_months(day) and is_ours(workload, team) and has_actual
-        and conversation_ref in (select named.conversation_ref from named)
+        and list_contains($conversations, conversation_ref)
 ),
 
 parts as materialized (
@@ -37,7 +37,7 @@ parts as materialized (
         history_cost,
         cache_miss_cost
     from turn_allocations
-    where in_months(day) and conversation_ref in (select named.conversation_ref from named)
+    where in_months(day) and list_contains($conversations, conversation_ref)
 ),
 
 numbered as (

@@ -10,8 +10,7 @@ from turnledger.reporting.wording import REASONS, clipped
 MOST = 3
 SMALLEST_SHARE = Decimal("0.005")  # Of the month's spend.
 FEWEST_DAYS_TO_SCALE = 7
-SECTIONS = {"cache": "cache", "compaction": "compactions", "fixed_prompt": "money", "overcharge": "tie_out"}
-LEVER_TOPICS = {"compact_at": "compaction", "cache_on": "cache", "cache_lifetime": "cache"}
+SECTIONS = {"cache": "cache", "history": "compactions", "fixed_prompt": "money", "overcharge": "tie_out"}
 
 
 @dataclass
@@ -47,11 +46,7 @@ def _candidates(figures: Figures) -> list[Row]:
     """A replay nets off what its lever costs, so it replaces the simpler estimate on the same topic."""
     rows = [row for name, rows in figures.rows.items() if name.endswith("_decisions") for row in rows]
     rows.sort(key=lambda row: row["saving"] or 0)
-    rows += [
-        lever
-        | {"topic": LEVER_TOPICS.get(lever["lever"], lever["lever"]), "evidence": lever["basis"], "basis": "modelled"}
-        for lever in figures.details.get("levers", [])
-    ]
+    rows += figures.details.get("levers", [])
     best = {(row.get("workload") or row.get("provider"), row["topic"]): row for row in rows if row["saving"]}
     return list(best.values())
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from turnledger.errors import TurnledgerError, UsageError
 from turnledger.files import write_atomically, writing_folder
@@ -34,14 +35,13 @@ def publish_pages(
         live = reader.months()
     months = _with_closed(connection, live)
     night = reader.night() if live else None
-    sources = {month: fingerprint(figures) for month, figures in live.items()}
+    inputs = read_info(connection).get("inputs")
+    sources = {month: fingerprint([figures, inputs]) for month, figures in live.items()}
     with writing_folder(out_dir, settings.wait_seconds):
         with _no_earlier_than_the_data(connection):
             for month, figures in months.items():
                 publisher.refresh_review(reader, month, figures)
-            publisher.refresh_owners(
-                {month for month, mark in record.get("months", {}).items() if sources.get(month) == mark}
-            )
+            publisher.refresh_owners(record, sources)
         if night:
             publisher.refresh_night(night)
         publisher.finish(months)
@@ -92,14 +92,6 @@ def current_review(connection: Connection, settings: Settings, month: str) -> Fi
     return figures
 
 
-def current_months(connection: Connection, settings: Settings) -> dict[str, Figures]:
-    reader = Reader(connection, settings)
-    months = reader.months()
-    for figures in months.values():
-        reader.add_details(figures)
-    return months
-
-
 class _Publisher:
     """Writes and removes pages. The caller holds the folder's lock."""
 
@@ -120,10 +112,12 @@ class _Publisher:
         if not _is_current(review_path(self._out_dir, month, figures.owner), figures):
             self.write_review(reader, month, figures)
 
-    def refresh_owners(self, unchanged_months: set[str]) -> None:
+    def refresh_owners(self, record: dict[str, Any], sources: dict[str, str]) -> None:
         """An owner's page, once asked for, follows its month, so nothing that was pruned or unloaded stays in it."""
+        listing = folder.listing(self._out_dir)
         for path, (month, owner) in folder.review_pages(self._out_dir).items():
-            if owner and month not in unchanged_months:
+            as_left = (record.get("pages", {}).get(path.name), record.get("months", {}).get(month))
+            if owner and as_left != (listing[path.name], sources.get(month, "gone")):
                 reader = Reader(self._connection, self._settings, owner)
                 if figures := reader.months(month).get(month):
                     self.refresh_review(reader, month, figures)

@@ -58,6 +58,17 @@ class Reader:
                 "conversations": [row["conversation_ref"] for row in named],
             },
         )
+        figures.details["levers"] = self._levers(figures)
+
+    def _levers(self, figures: Figures) -> list[Row]:
+        """What replaying the costliest workloads would save. A replay cannot tell teams apart."""
+        own = "select workload from ranked_workloads where is_all_ours and place <= 3 order by place"
+        if not figures.rows["conversations"]:
+            return []
+        from turnledger.replay.decisions import best_levers
+
+        workloads, month = [name for (name,) in self._connection.execute(own).fetchall()], figures.first("totals")
+        return best_levers(self._connection, self._settings, month["first_day"], month["last_day"], workloads)
 
     def night(self) -> Figures:
         self._enter(None)

@@ -36,7 +36,9 @@ def _design_fingerprint() -> str:
     """Of everything but the figures that decides a page's bytes."""
     sources = [*sorted(REPORTS_DIR.rglob("*.*")), *sorted((PACKAGE_DIR / "reporting").glob("*.py"))]
     sources += [PACKAGE_DIR / name for name in ("formatting.py", "incidents.py", "pricing/advice.py")]
-    sources += sorted((SQL_DIR / "reports").rglob("*.sql"))
+    sources += sorted(
+        [*(SQL_DIR / "reports").rglob("*.sql"), *SQL_DIR.glob("replay/*"), *PACKAGE_DIR.glob("replay/*.py")]
+    )
     content = b"\0".join(path.read_bytes() for path in sources if path.is_file())
     return hashlib.sha256(content).hexdigest()
 

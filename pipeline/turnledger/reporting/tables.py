@@ -97,7 +97,7 @@ def _heading(column: Column, cells: list[_Cell]) -> str:
 
 
 def _text(text: str) -> str:
-    return as_cell_text(" ".join(text.split()))
+    return as_cell_text(re.sub(r"\s*\n\s*", " ", text).strip())
 
 
 def _link(rows: Iterable[Sequence[str]]) -> str:

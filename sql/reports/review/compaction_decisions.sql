@@ -16,7 +16,7 @@ with losses as (
 select
     month_end,
     workload,
-    'compaction' as topic,
+    'history' as topic,
     'Compact later, or not at all' as action,
     format('{:,} of {:,} compactions got the turns that they needed to pay back.', paid_back, compactions) as evidence,
     saving,
