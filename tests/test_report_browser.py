@@ -120,3 +120,11 @@ def test_a_conversation_opens_to_its_picture(paths, tab):
     assert not third.locator(".plot").first.is_visible()
     third.locator("summary").click()
     assert third.locator(".plot").first.is_visible()
+
+
+def test_no_table_of_the_demo_is_wider_than_a_desktop_page(paths, tab):
+    tab.set_viewport_size({"width": 1000, "height": 800})
+    tab.goto(paths["demo"].as_uri())
+    tab.evaluate(OPEN_EVERYTHING)
+    too_wide = "boxes => boxes.filter(box => box.scrollWidth > box.clientWidth).map(box => box.ariaLabel)"
+    assert tab.locator(".scroll").evaluate_all(too_wide) == []

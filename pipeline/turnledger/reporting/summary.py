@@ -42,8 +42,11 @@ def sentence(figures: Figures) -> str:
         return f"Spend is unknown: {why} for the month's {calls}."
     who = clipped(figures.owner.name) if figures.owner else "We"
     until = "" if totals["is_whole"] else f" by {day_name(totals['last_day'])}"
-    against = list(filter(None, [_against_budget(figures, plan), _against_last_month(figures)]))
+    budget, is_part = _against_budget(figures, plan), plan.get("budgeted_cost") != cost
+    against = list(filter(None, [None if is_part else budget, _against_last_month(figures)]))
     text = f"{who} spent {figures.about(cost)} on {calls}{until}" + (f", {' and '.join(against)}" if against else "")
+    if budget and is_part:
+        text += f"; the budgeted {figures.about(plan['budgeted_cost'])} is {budget}"
     return f"{text}{_forecast(figures, plan)}."
 
 
@@ -55,8 +58,7 @@ def _against_budget(figures: Figures, plan: Row) -> str | None:
         standing = f"{_gap(figures, covered - budget, budget, 'over', 'under', 'exactly on')} the"
     else:
         standing = f"{_whole_percent(covered / budget)} of the"
-    standing += f" {figures.about(budget)} budget"
-    return standing if covered == totals["cost"] else f"with the budgeted {figures.about(covered)} at {standing},"
+    return f"{standing} {figures.about(budget)} budget"
 
 
 def _against_last_month(figures: Figures) -> str | None:
@@ -72,7 +74,7 @@ def _forecast(figures: Figures, plan: Row) -> str:
     if figures.first("totals")["is_whole"] or plan.get("forecast") is None:
         return ""
     is_part = plan["budget"] is not None and plan["budgeted_cost"] != figures.first("totals")["cost"]
-    text = f"; {'budgeted spend' if is_part else 'the month'} is forecast to end at {figures.about(plan['forecast'])}"
+    text = f"{' and' if is_part else '; the month'} is forecast to end at {figures.about(plan['forecast'])}"
     if plan["forecast_low"] is not None:
         text += f" ({figures.about(plan['forecast_low'])} to {figures.about(plan['forecast_high'])})"
     if plan["budget"] is not None:

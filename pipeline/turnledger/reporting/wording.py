@@ -113,7 +113,7 @@ def percent(ratio: float | None) -> Shown:
 
 
 def signed(ratio: float) -> Shown:
-    return Shown(f"{ratio:+.1%}".replace("-", "−"), ratio, "fraction")
+    return Shown(f"{ratio:+.1%}".replace("-", "−") if round(ratio, 3) else "0.0%", ratio, "fraction")
 
 
 def seconds(milliseconds: int) -> Shown:
