@@ -58,13 +58,20 @@ def test_traffic_has_a_rhythm_and_a_long_tail(demo):
     )
 
 
-def test_the_drifting_estimator_is_the_only_incident_of_the_logs(demo):
-    [alert] = demo.dicts("from variance_alerts where kind <> 'bill'")
+def test_the_drifting_estimator_is_the_only_incident_of_the_estimates(demo):
+    [alert] = demo.dicts("from variance_alerts where kind not in ('bill', 'policy')")
     assert (alert["kind"], alert["workload"], alert["resolved_on"]) == ("bias", "support_assistant", None)
     assert (alert["onset_day"], alert["opened_on"]) == (date(2026, 9, 10), date(2026, 9, 12))
     assert alert["shape"] == "offset"
     assert alert["mean_error_tokens"] == pytest.approx(850, abs=50)
     assert "history-v3 to history-v4" in alert["changed_at_onset"]
+
+
+def test_the_failing_summariser_is_all_that_the_policy_audit_finds(demo):
+    assert demo.rows("select distinct workload, finding, day >= '2026-09-22' from policy_findings") == [
+        ("contract_review", "continued_after_failure", True)
+    ]
+    assert demo.rows("select workload from variance_alerts where kind = 'policy'") == [("contract_review",)]
 
 
 def test_the_contracted_rate_changes_in_mid_september(demo):
@@ -151,7 +158,7 @@ def test_the_bills_tie_until_the_overcharge_and_the_logging_gap(demo):
 
 def test_the_commands_in_the_readme_find_something(demo):
     commands = re.findall(r"`turnledger ([^`]+)` \|", (demo.path / "README.md").read_text())
-    assert len(commands) == 7
+    assert len(commands) == 10
     for command in commands:
         assert json.loads(demo.cli(*shlex.split(command), "--format", "json").stdout), command
 

@@ -19,6 +19,7 @@ from turnledger.loading.discovery import PathKeys, find_sources
 from turnledger.loading.streams import UnreadableError
 from turnledger.mail.outbox import Outbox
 from turnledger.mail.transport import ServerError, Session, choose_server
+from turnledger.policy_checks import missing_contract_facts
 from turnledger.pricing.advice import rows_to_add
 from turnledger.reporting.wording import listed
 from turnledger.resources import read_sql
@@ -62,6 +63,7 @@ def run_checks(project_dir: Path, login: SmtpLogin | None, progress: Progress) -
     run("rates", _rates, project_dir, settings)
     for name in (BUDGETS_FILE, EXCHANGE_FILE):
         run(Path(name).stem.replace("_", " "), check_file, project_dir / name, settings)
+    run("model facts", missing_contract_facts, settings)
     run("folder", _folder, project_dir)
     run("ledger", _ledger, project_dir, settings, progress)
     if settings.email:

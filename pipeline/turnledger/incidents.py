@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from turnledger.formatting import money
+from turnledger.policy_words import FINDINGS
 
 FIRST_CHECKS = {
     "offset": "The error is a near-constant number of tokens: look for tools or attachments that are not counted.",
@@ -30,6 +31,8 @@ def describe(alert: Mapping[str, Any]) -> str:
     if alert["kind"] == "coverage":
         # Rounded down, so that 89.6% does not read as the 90% it fell short of.
         return f"only {math.floor(round(100 * alert['coverage'], 6))}% of calls had both an estimate and an actual"
+    if alert["kind"] == "policy":
+        return FINDINGS[alert["shape"]].what
     if alert["kind"] == "bill":
         return f"a gap of {money(alert['amount'], alert['currency'])} to the ledger in {alert['onset_day']:%Y-%m}"
     if alert["kind"] == "spike":
@@ -42,8 +45,10 @@ def describe(alert: Mapping[str, Any]) -> str:
 
 
 def basis(alert: Mapping[str, Any]) -> str:
-    return "modelled" if alert["shape"] == "projected" else "measured"
+    return {"projected": "modelled", "state_carried_twice": "inferred"}.get(alert["shape"], "measured")
 
 
 def first_check(alert: Mapping[str, Any]) -> str:
+    if alert["kind"] == "policy":
+        return FINDINGS[alert["shape"]].first_check
     return FIRST_CHECKS[alert["shape"] if alert["kind"] in ("bias", "bill") else alert["kind"]]

@@ -11,6 +11,7 @@ with given as (
         cast(getvariable('incident')['model'] as varchar) as model,
         cast(getvariable('incident')['estimator'] as varchar) as estimator,
         cast(getvariable('incident')['direction'] as varchar) as direction,
+        cast(getvariable('incident')['shape'] as varchar) as shape,
         cast(getvariable('incident')['bias'] as double) > 0 as is_over,
         cast(getvariable('incident')['onset_day'] as date) as onset_day,
         cast(getvariable('incident')['opened_on'] as date) as opened_on,

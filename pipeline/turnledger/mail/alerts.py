@@ -19,6 +19,7 @@ EVIDENCE = {
     "bill": {"impact": "bill_causes", "recent": "bill_days"},
     "overrun": {"impact": "overrun_impact", "recent": "overrun_days"},
     "spike": {"impact": "spike_impact", "recent": "spike_recent"},
+    "policy": {"impact": "policy_impact", "recent": "policy_days", "examples": "policy_examples"},
 }
 
 

@@ -117,6 +117,19 @@ def _bill_recent(rows: list[Row]) -> Section:
     return Section("The days that differ most", table=table)
 
 
+def _policy_impact(row: Row, _: Details) -> list[Line]:
+    where = f" in {counted(row['conversations'], 'conversation')}" if row["conversations"] else ""
+    largest = f" The largest request had {row['largest_tokens']:,} tokens." if row["largest_tokens"] else ""
+    text = f"{counted(row['turns'], 'turn')}{where} since the onset, on {listed(row['models'], row['all_models'])}."
+    return [Line(text + largest, row["basis"])]
+
+
+def _policy_recent(rows: list[Row]) -> Section:
+    caption = Line("Turns with this finding.", rows[0]["basis"] or "measured")
+    cells = [[_day(row["day"]), count(row["turns"])] for row in rows]
+    return Section("The last days", table=Table(caption, [["Day", "Turns"], *cells]))
+
+
 @dataclass
 class Kind:
     impact: Callable[[Row, Details], list[Line]]
@@ -131,6 +144,7 @@ KINDS = {
     "bill": Kind(_bill_impact, _bill_recent),
     "overrun": Kind(budget_evidence.overrun_impact, budget_evidence.overrun_recent),
     "spike": Kind(budget_evidence.spike_impact, budget_evidence.spike_recent),
+    "policy": Kind(_policy_impact, _policy_recent, "The latest turns with this finding, in input tokens."),
 }
 
 

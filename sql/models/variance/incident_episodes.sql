@@ -31,6 +31,11 @@ with episodes as (
         'spike' as kind,
         *
     from spike_episodes
+    union all by name
+    select
+        'policy' as kind,
+        *
+    from policy_episodes
 )
 
 select
@@ -55,7 +60,8 @@ select
     amount,
     currency,
     md5(concat(
-        kind, chr(31), workload, chr(31), model, chr(31), estimator, chr(31), direction, provider, month_end, team
+        kind, chr(31), workload, chr(31), model, chr(31), estimator, chr(31), direction, provider, month_end, team,
+        case when kind = 'policy' then shape end
     )) as incident_key,
     -- An open silence ends where it would open: the next one, after more data, is another incident.
     coalesce(resolved_on - 1, case when kind = 'silence' then onset_day else date '9999-12-31' end) as last_day
