@@ -6,7 +6,9 @@ select
     sum(calls) as calls,
     coalesce(sum(cost) filter (where unpriced_tokens = 0), 0) as cost
 from daily_spend
-where day between ? and ? and list_contains(?, workload)
+where
+    day between getvariable('replay_since') and getvariable('replay_until')
+    and list_contains(getvariable('replay_workloads'), workload)
 group by workload
 having sum(pruned_calls) = 0 and sum(cost) > 0
 order by workload

@@ -40,14 +40,23 @@ def sweep_questions(levers: Levers, thresholds: Sequence[int]) -> Iterator[Quest
     yield from (swept(levers, threshold).at(level) for level in LEVELS for threshold in thresholds)
 
 
+def obstacle(results: Results, question: Question, against: Question = BASELINE) -> str | None:
+    """Why a scenario would not work, whatever it saves."""
+    counts, before = results.tallies[question].counts, results.tallies[against].counts
+    if counts["calls_past_window"] > before["calls_past_window"]:
+        return "more calls would pass the context window"
+    if 2 * counts["left_over_threshold"] > counts["compactions"]:
+        return "most compactions would leave the prompt over the threshold, so it would compact turn after turn"
+    return None
+
+
 def robust_savings(results: Results, question: Question, against: Question = BASELINE) -> list[Decimal] | None:
-    """The saving under each assumption, if all are worth having and none sends more calls past the window."""
+    """The saving under each assumption, if each is worth having and has no obstacle."""
     savings = []
     for level in LEVELS:
         new, old = question.at(level), against.at(level)
         saving = results.saving(new, old)
-        overflows, overflowed = (results.tallies[one].counts["calls_past_window"] for one in (new, old))
-        if saving is None or saving <= LEAST_SAVING * (results.costs[old] or 0) or overflows > overflowed:
+        if saving is None or saving <= LEAST_SAVING * (results.costs[old] or 0) or obstacle(results, new, old):
             return None
         savings.append(saving)
     return savings if results.is_trusted else None

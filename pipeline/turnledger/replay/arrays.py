@@ -1,5 +1,7 @@
 """Steps along many streams at once. Streams lie end to end in one array, so none of these loops over calls."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +14,11 @@ Rows = NDArray[np.int64]
 def previous(values: Numbers) -> Numbers:
     """Each row's predecessor. A stream's first row gets another stream's value, which the caller must not use."""
     return np.concatenate([values[:1], values[:-1]])
+
+
+def changes(values: NDArray[Any]) -> Flags:
+    """The first row, and those that differ from the one before."""
+    return np.append(True, values[1:] != values[:-1])[: len(values)]
 
 
 def latest(flags: Flags) -> Rows:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from turnledger.formatting import counted
-from turnledger.ledger import Connection, fetch_dicts
+from turnledger.ledger import Connection, fetch_dicts, set_variable
 from turnledger.replay import advice
 from turnledger.replay.levers import Levers
 from turnledger.replay.prices import LedgerPrices
@@ -21,6 +21,8 @@ Row = dict[str, Any]
 SAMPLE_CALLS = 10_000
 # Fewer sampled conversations say too little about the rest.
 LEAST_SAMPLED_CONVERSATIONS = 20
+# A smaller saving may be an accident of the sample, and is no matter for a budget meeting.
+LEAST_SAVING = Decimal("0.03")
 CACHE_LEVERS = {
     "Cache the whole prompt": (Levers(cache="on"), "--cache on"),
     "Cache the whole prompt for an hour": (Levers(cache_lifetime=3600), "--cache-lifetime 1h"),
@@ -35,7 +37,11 @@ def best_levers(
 
     Only calls within those days are read, so later data does not move the result.
     """
-    candidates = fetch_dicts(connection, read_sql("replay/candidates"), [first_day, last_day, list(workloads)])
+    if not workloads:
+        return []
+    for name, value in {"since": first_day, "until": last_day, "workloads": list(workloads)}.items():
+        set_variable(connection, f"replay_{name}", value)
+    candidates = fetch_dicts(connection, read_sql("replay/candidates"))
     if not candidates:
         return []
     prices, decisions = LedgerPrices(connection, settings), []
@@ -63,7 +69,7 @@ def _decisions(study: Study, scaled_to: Decimal | None) -> list[Row]:
     caches = {action: Question(levers) for action, (levers, _) in CACHE_LEVERS.items()}
     results, _ = study.run([*caches.values(), *advice.sweep_questions(Levers(), thresholds)])
     found = []
-    if chosen := advice.robust_range(results, Levers(), thresholds):
+    if (chosen := advice.robust_range(results, Levers(), thresholds)) and len(chosen.thresholds) > 1:
         found.append(("history", f"Compact at {chosen}", chosen.least_saving, "--sweep"))
     savings = {action: min(each) for action, one in caches.items() if (each := advice.robust_savings(results, one))}
     if savings:
@@ -79,6 +85,7 @@ def _decisions(study: Study, scaled_to: Decimal | None) -> list[Row]:
             "command": options,
         }
         for topic, action, saving, options in found
+        if saving >= LEAST_SAVING * sample["cost"]
     ]
 
 

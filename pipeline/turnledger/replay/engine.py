@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from turnledger.replay import payback
-from turnledger.replay.arrays import Flags, Numbers, Rows
+from turnledger.replay.arrays import Flags, Numbers, Rows, changes, previous
 from turnledger.replay.caching import Cache, CacheHabits, Split
 from turnledger.replay.history import Content, History, Prompts
 from turnledger.replay.levers import Levers
@@ -158,7 +158,7 @@ class Engine:
             self._summarise(scenario, compaction, setting, prompts, turns, tally)
         # A logged compaction is kept unless another rule replaces it, or the history is small enough without it.
         kept = traffic.follows_compaction & setting.history.content.is_rewritten
-        kept[1:] &= turns.size[1:] < turns.size[:-1]
+        kept &= traffic.input - setting.history.fixed_cut < previous(turns.size)
         if traffic.side is not None:
             self._carry(traffic.side, scenario, setting, turns, kept, tally)
 
@@ -180,8 +180,7 @@ class Engine:
             self._count_zones(scenario.zones, prompts, tally)
 
     def _conversations(self, flags: Flags) -> int:
-        numbers = self._traffic.conversation[flags]
-        return int(np.count_nonzero(numbers[1:] != numbers[:-1])) + bool(len(numbers))
+        return int(np.count_nonzero(changes(self._traffic.conversation[flags])))
 
     def _summarise(
         self, scenario: Scenario, compaction: Compaction, setting: Setting, prompts: Prompts, turns: Split, tally: Tally
@@ -194,6 +193,9 @@ class Engine:
         summary, attempts = compaction.summary[group], compaction.attempts[group]
         paid = calls.times(attempts)
         tally.add(self._tariffs.band(setting.tariff[rows], size), paid, np.rint(summary * attempts), None, counted)
+        tally.counts["left_over_threshold"] += int(
+            np.count_nonzero(counted & (turns.size[rows] >= compaction.threshold[group]))
+        )
         if scenario.judges_payback:
             unsent = setting.cache.instead(prompts, turns, prompts.size_before, True)
             costs = payback.Costs(self._tariffs, setting.tariff, traffic.billing)

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from turnledger.replay.arrays import Flags, Numbers, Peaks, Rows, follow, latest, previous, sums_before
+from turnledger.replay.arrays import Flags, Numbers, Peaks, Rows, changes, follow, latest, previous, sums_before
 from turnledger.replay.levers import Levers
 from turnledger.replay.traffic import Traffic
 
 # For how many turns after a compaction new content above the usual counts as re-reading.
 REREAD_TURNS = 10
+EVERY_ROW = slice(None)
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,15 @@ class History:
             self._clear_tool_results(self._cleared_after, levers.tool_result_share or 0)
         if levers.fresh_after is not None:
             is_fresh = traffic.opens_turn & ~traffic.opens_stream & (traffic.idle_seconds > levers.fresh_after)
-            self._start_at(latest(is_fresh | traffic.opens_stream), reread, is_fresh)
-        if levers.keep_last is not None:
-            self._start_at(traffic.turn_start(-levers.keep_last), np.zeros(len(traffic)), traffic.opens_turn)
+            starts = latest(is_fresh | traffic.opens_stream)
+            size = self._size_from(starts, EVERY_ROW, reread[starts])
+            is_smaller = (starts > traffic.stream_start) & (size < self._size)
+            self._size, self._restarts = np.where(is_smaller, size, self._size), is_smaller & is_fresh
+        self._kept_turns = levers.keep_last
+        if self._kept_turns is not None:
+            self._window_start = traffic.turn_start(-self._kept_turns)
+            size = self._size_from(self._window_start, EVERY_ROW, 0)
+            self._window_size = np.where(self._window_start > traffic.stream_start, size, np.inf)
 
     def _clear_tool_results(self, turns: int, assumed_share: float) -> None:
         traffic, new = self._traffic, self.content.new
@@ -102,44 +109,43 @@ class History:
         is_clearing = ~traffic.opens_stream & (self._cleared > previous(self._cleared))
         self._edited_tail = np.where(is_clearing, previous(self._total) - self._total[first] + results[first], -np.inf)
 
-    def _size_from(self, starts: Rows, rows: Rows | slice, carried: Numbers) -> Numbers:
+    def _size_from(self, starts: Rows, rows: Rows | slice, carried: Numbers | float) -> Numbers:
         size: Numbers = (self._origin.take(starts) + carried) + self._total[rows]
         if self._cleared_after is not None:
             size -= np.maximum(self._cleared[rows] - self._results_before[starts], 0)
         return size
 
-    def _start_at(self, starts: Rows, carried: Numbers, is_moved: Flags) -> None:
-        size = self._size_from(starts, slice(None), carried[starts])
-        is_smaller = (starts > self._traffic.stream_start) & (size < self._size)
-        self._restarts = np.where(is_smaller, is_moved, self._restarts)
-        self._size = np.where(is_smaller, size, self._size)
+    def _sent(self, rows: Rows | slice, starts: Rows, carried: Numbers | None) -> tuple[Numbers, Numbers]:
+        """Those rows' sizes and stable starts, each given its last compaction, or else its stream's first row."""
+        size, restarts = self._size[rows], self._restarts[rows]
+        if carried is not None:
+            compacted = self._size_from(starts, rows, carried.take(starts))
+            size, restarts = np.minimum(size, compacted), restarts & (size <= compacted)
+        if self._kept_turns is not None:
+            # A summary stands for the exchange before its compaction, and leaves the window when that would.
+            has_slid = (self._window_start[rows] >= starts) & (self._window_size[rows] < size)
+            size = np.where(has_slid, self._window_size[rows], size)
+            restarts = np.where(has_slid, self._traffic.opens_turn[rows], restarts)
+        return size, np.where(restarts, self.fixed[rows], np.inf)
+
+    def _cut_by_clearing(self, rows: Rows | slice, size: Numbers, last_size: Numbers, stable: Numbers) -> Numbers:
+        edited = np.maximum(last_size - self._edited_tail[rows], self.fixed[rows])
+        return np.where(size < last_size + self._growth[rows], np.minimum(stable, edited), stable)
 
     def prompts(self, thresholds: Numbers | None = None, carried: Numbers | None = None) -> Prompts:
         """With a compaction wherever a prompt reaches its row's threshold. Each leaves `carried` tokens of history."""
-        traffic, size = self._traffic, self._size
-        compacted = traffic.rows[:0]
-        size_before = size[:0]
+        traffic = self._traffic
+        compacted, starts = traffic.rows[:0], traffic.stream_start
         if thresholds is not None and carried is not None:
             compacted = self._find_compactions(thresholds, carried)
-        if len(compacted) and carried is not None:
             marks = traffic.opens_stream.copy()
             marks[compacted] = True
-            starts = latest(marks)
-            carried = np.where(traffic.opens_stream, np.inf, carried)
-            size = np.minimum(size, self._size_from(starts, slice(None), carried.take(starts)))
-            earlier = starts[compacted - 1]
-            size_before = np.minimum(self._size[compacted], self._size_from(earlier, compacted, carried[earlier]))
-        stable = np.where(self._restarts & (size == self._size), self.fixed, np.inf)
-        stable_before = np.where(
-            self._restarts[compacted] & (size_before == self._size[compacted]), self.fixed[compacted], np.inf
-        )
+            starts, carried = latest(marks), np.where(traffic.opens_stream, np.inf, carried)
+        size, stable = self._sent(EVERY_ROW, starts, carried)
+        size_before, stable_before = self._sent(compacted, starts[compacted - 1], carried)
         if self._cleared_after is not None:
-            last_size = previous(size)
-            edited = np.maximum(last_size - self._edited_tail, self.fixed)
-            unedited_size = last_size + self._growth
-            stable = np.where(size < unedited_size, np.minimum(stable, edited), stable)
-            is_edited = size_before < unedited_size[compacted]
-            stable_before = np.where(is_edited, np.minimum(stable_before, edited[compacted]), stable_before)
+            stable = self._cut_by_clearing(EVERY_ROW, size, previous(size), stable)
+            stable_before = self._cut_by_clearing(compacted, size_before, size[compacted - 1], stable_before)
         stable[compacted] = self.fixed[compacted]
         return Prompts(size, stable, compacted, size_before, stable_before)
 
@@ -150,8 +156,7 @@ class History:
         rows = np.flatnonzero((self._size >= thresholds) & traffic.opens_turn & ~traffic.opens_stream)
         if not len(rows):
             return rows
-        streams = traffic.stream_start[rows]
-        firsts = np.flatnonzero(np.append(True, streams[1:] != streams[:-1]))
+        firsts = np.flatnonzero(changes(traffic.stream_start[rows]))
         lengths = np.diff(firsts, append=len(rows))
         ends, reach = np.repeat(firsts + lengths, lengths), int(lengths.max())
         excess = self._total[rows] - thresholds[rows]
@@ -164,4 +169,11 @@ class History:
                 needed - self._results_before[rows], clearing_from
             )
             successors = np.where(successors < clearing_from, successors, later)
+        if self._kept_turns is not None:
+            # From here on, the window has left the compaction behind.
+            sliding_from = np.searchsorted(rows, traffic.turn_start(max(self._kept_turns, 1))[rows])
+            full = np.append(np.flatnonzero(self._window_size[rows] >= thresholds[rows]), len(rows))
+            successors = np.where(successors < sliding_from, successors, full[np.searchsorted(full, sliding_from)])
+            openers = full[np.searchsorted(full, firsts)]
+            firsts = openers[openers < ends[firsts]]
         return rows[follow(np.where(successors < ends, successors, len(rows)), firsts)]

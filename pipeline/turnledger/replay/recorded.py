@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from turnledger.ledger import Connection, fetch_dicts, set_variable
-from turnledger.replay.arrays import Flags, Numbers, latest, previous, stream_totals
+from turnledger.replay.arrays import Numbers, changes, latest, previous, stream_totals
 from turnledger.replay.traffic import Billing, CacheLog, SideCalls, Traffic
 from turnledger.resources import read_sql
 
@@ -71,20 +71,20 @@ class Recorded:
         waiting: list[Columns] = []
         for batch in self._connection.sql(read_sql("replay/calls")).to_arrow_reader(BATCH_CALLS):
             columns = {name: np.from_dlpack(batch[name]) for name in batch.schema.names}
-            changes = np.flatnonzero(_changes(columns["conversation_key"])[1:]) + 1
-            if len(changes):
-                waiting.append({name: values[: changes[-1]] for name, values in columns.items()})
+            starts = np.flatnonzero(changes(columns["conversation_key"])[1:]) + 1
+            if len(starts):
+                waiting.append({name: values[: starts[-1]] for name, values in columns.items()})
                 yield from _by_section(waiting)
-                waiting, columns = [], {name: values[changes[-1] :] for name, values in columns.items()}
+                waiting, columns = [], {name: values[starts[-1] :] for name, values in columns.items()}
             waiting.append(columns)
         if waiting:
             yield from _by_section(waiting)
 
     def _traffic(self, calls: Columns) -> Traffic:
-        opens_stream = _changes(calls["stream_key"])
+        opens_stream = changes(calls["stream_key"])
         is_turn = (calls["is_turn"] == 1) & (calls["input"] > 0)
         turns = {name: values[is_turn] for name, values in calls.items()}
-        conversation = np.cumsum(_changes(calls["conversation_key"])) - 1
+        conversation = np.cumsum(changes(calls["conversation_key"])) - 1
         last = latest(is_turn | opens_stream)[~is_turn]
         others = {name: values[~is_turn] for name, values in calls.items()}
         size, read, written = _numbers(others, "input", "read", "written")
@@ -100,13 +100,9 @@ class Recorded:
         return _turn_traffic(turns, conversation[is_turn], side, self._data_ends_us)
 
 
-def _changes(values: Any) -> Flags:
-    return np.append(True, values[1:] != values[:-1])[: len(values)]
-
-
 def _by_section(parts: list[Columns]) -> Iterator[tuple[int, Columns]]:
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    starts = np.flatnonzero(_changes(columns["section"]))
+    starts = np.flatnonzero(changes(columns["section"]))
     for start, end in zip(starts, [*starts[1:], None], strict=True):
         yield int(columns["section"][start]), {name: values[start:end] for name, values in columns.items()}
 
@@ -121,14 +117,14 @@ def _billing(calls: Columns) -> Billing:
 
 
 def _turn_traffic(turns: Columns, conversation: Any, side: SideCalls, data_ends_us: int) -> Traffic:
-    billing, opens_stream = _billing(turns), _changes(turns["stream_key"])
+    billing, opens_stream = _billing(turns), changes(turns["stream_key"])
     size, output, fixed, new, results, estimate = _numbers(
         turns, "input", "output", "fixed", "new", "tool_results", "estimate"
     )
     read, written, quiet_us = _numbers(turns, "read", "written", "quiet_us")
     # As in the history allocation: a later call of a turn is a retry if it says so or sends no more.
-    is_same_turn = ~opens_stream & ~_changes(turns["turn_order"])
-    is_retry = is_same_turn & (_changes(turns["retry_count"]) | (size <= previous(size)))
+    is_same_turn = ~opens_stream & ~changes(turns["turn_order"])
+    is_retry = is_same_turn & (changes(turns["retry_count"]) | (size <= previous(size)))
     # A compaction takes effect at the first fall in its turn, or in the next if its turn was sent before it.
     is_marked, has_fallen = turns["has_compaction"] == 1, ~opens_stream & (size < previous(size))
     is_due = np.roll(is_marked & ~has_fallen, 1)
@@ -141,7 +137,7 @@ def _turn_traffic(turns: Columns, conversation: Any, side: SideCalls, data_ends_
         opens_turn=~is_retry,
         is_live=stream_totals(is_recent, opens_stream) > 0,
         idle_seconds=(billing.moment - previous(billing.moment)) / 1e6,
-        is_model_changed=_changes(turns["model_key"]),
+        is_model_changed=changes(turns["model_key"]),
         input=size,
         output=output,
         fixed=fixed,

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from turnledger.formatting import counted, money
-from turnledger.replay.advice import LEAST_SAVING, Range
+from turnledger.replay.advice import LEAST_SAVING, Range, obstacle
 from turnledger.replay.caching import LEAST_CACHED_TOKENS
 from turnledger.replay.habits import ASSUMED_TURNS, LEVELS
 from turnledger.replay.study import BASELINE, MOST_BASELINE_ERROR, Question, Results, Study
@@ -81,6 +81,8 @@ class ReplayWords:
                 f"from low to high re-reading, the saving runs from {self._money(known[0])} to {self._money(known[-1])}"
             )
             sentences.append(f"{'It saves in every case' if is_robust else 'It is not recommended'}: {spread}.")
+            if level := next((level for level in LEVELS if obstacle(total, asked.at(level))), None):
+                sentences[-1] += f" With {level} re-reading, {obstacle(total, asked.at(level))}."
         return sentences
 
     def _observation(self, row: Row) -> str:
