@@ -77,7 +77,7 @@ def test_a_team_sees_only_its_part_of_a_shared_workload(books):
 def test_wrong_requests_say_what_there_is(together):
     refused = together.cli("review", "--team", "care")
     assert (refused.returncode, "The ledger has: Care and their-team." in refused.stderr) == (1, True)
-    with pytest.raises(TurnledgerError, match="The workload chat has no calls in 2026-06. It has calls in: 2026-07, "):
+    with pytest.raises(TurnledgerError, match=r"chat has no calls in 2026-06\. It has calls in: 2026-07, "):
         together.project.review("2026-06", workload="chat")
     with pytest.raises(TurnledgerError, match="not both"):
         together.project.review(workload="chat", team="Care")

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -15,7 +16,7 @@ from report_pages import HOSTILE_NAMES, Page, load_crowd
 from turnledger import AuditError
 from turnledger.errors import TurnledgerError
 from turnledger.files import LOCK_FILE, TEMP_SUFFIX, write_atomically, writing_folder
-from turnledger.reporting import rendering
+from turnledger.reporting import publishing, rendering
 from turnledger.reporting.palette import Palette
 
 RATES = "model,valid_from,input,output\nm1,,1,0\n"
@@ -182,3 +183,37 @@ def test_parts_that_miss_the_total_publish_nothing(books):
     with pytest.raises(AuditError, match=r"miss its total by 0\.01"):
         books.project.publish()
     assert not list(books.path.glob("out/*.html"))
+
+
+def test_erasing_from_a_closed_page_reaches_its_csvs_and_spares_an_equal_amount(books):
+    books.load([dollars(12, "2026-07-31", conversation="12", turn=1)], name="logs/12.jsonl", rates=RATES)
+    books.load([dollars(1, "2026-07-31", conversation="conv_secret")], name="logs/conv_secret.jsonl")
+    books.project.close("2026-07")
+    for reference in ("12", "conv_secret"):
+        books.project.prune(conversation=reference)
+    page = Page(books.project.review("2026-07"))
+    assert [(row[0], row[-1]) for row in page.table("the-costliest-conversations")] == [
+        ("erased", "12"),
+        ("erased", "1"),
+    ]
+    assert "conv_secret" not in page.source
+
+
+def test_a_run_with_nothing_new_reads_no_figures(books, monkeypatch):
+    books.load([dollars(1, "2026-07-05")], rates=RATES)
+    review = books.project.run(books.path / "logs").review
+    monkeypatch.setattr(publishing, "Reader", None)
+    assert books.project.run(books.path / "logs").review == review
+
+
+def test_a_month_closed_before_a_query_existed_stays_in_the_index(books):
+    books.load([dollars(7, "2026-07-31")], rates=RATES)
+    books.project.close("2026-07")
+    with duckdb.connect(books.project.ledger_path) as connection:
+        [(stored,)] = connection.execute("select figures from closings").fetchall()
+        figures = {name: json.loads(stored)[name] for name in ("currency", "timezone", "is_synthetic", "rows")}
+        figures["rows"] = {"totals": figures["rows"]["totals"]}
+        connection.execute("update closings set figures = ?", [json.dumps(figures)])
+    shutil.rmtree(books.project.out_dir)
+    books.project.publish()
+    assert "July 2026 closed $7.00" in Page(books.project.out_dir / "index.html").text()

@@ -48,7 +48,7 @@ class ReviewPage(HTMLParser):
         within = {name for _, names in self._open for name in names}
         for part in within & {"h1", "h2", "period", "banner"}:
             self._text[part] += data
-        if "body" in within and "svg" not in within:
+        if "body" in within and not within & {"svg", "inputs", "methods"}:
             self._text["body"] += f" {data}"
         if "finding" in within:
             part = next((part for part in ("basis", "answer", "saving") if part in within), "rest")
@@ -57,7 +57,7 @@ class ReviewPage(HTMLParser):
 
     @property
     def figures_hash(self) -> str:
-        """Of the numbers that a reader sees, so that a new look is no revision."""
+        """Of the numbers that a reader sees, so that a new look or a file's new checksum is no revision."""
         return hashlib.sha256(" ".join(NUMBER.findall(self._text["body"])).encode()).hexdigest()
 
     def story(self, revision: int) -> Story:

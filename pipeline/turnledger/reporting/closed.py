@@ -30,16 +30,17 @@ def erase_from_closings(connection: Connection, references: set[str], new_file_n
     """Takes pruned conversations' references, and files named after them, out of every closing. No amount changes."""
     for closing_id, stored, page in connection.execute("select closing_id, figures, page from closings").fetchall():
         figures = typed_json.loads(stored)
-        cells = {}
         for row in (row for rows in figures["rows"].values() for row in rows):
             if (reference := row.get("conversation_ref")) and reference in references:
                 page = page.replace(f"<code>{escape(reference)}</code>", f"<code>{ERASED}</code>")
-                cells[reference] = row["conversation_ref"] = ERASED
+                page = replace_cells(page, ["Conversation"], {reference: ERASED})
+                row["conversation_ref"] = ERASED
             for column, value in row.items():
                 if column.endswith("file") and value in new_file_names:
                     page = page.replace(f"<code>{escape(value)}</code>", f"<code>{new_file_names[value]}</code>")
-                    cells[value] = row[column] = new_file_names[value]
+                    page = replace_cells(page, ["File", "First in"], {value: new_file_names[value]})
+                    row[column] = new_file_names[value]
         connection.execute(
             "update closings set figures = ?, page = ? where closing_id = ?",
-            [typed_json.dumps(figures), replace_cells(page, cells), closing_id],
+            [typed_json.dumps(figures), page, closing_id],
         )

@@ -10,7 +10,11 @@ from turnledger.reporting.wording import REASONS, clipped
 MOST = 3
 SMALLEST_SHARE = Decimal("0.005")  # Of the month's spend.
 FEWEST_DAYS_TO_SCALE = 7
-SECTIONS = {"cache": "cache", "history": "compactions", "fixed_prompt": "money", "overcharge": "tie_out"}
+SECTIONS = dict.fromkeys(("cache", "prefix_changed", "model_change"), "cache") | {
+    "history": "compactions",
+    "fixed_prompt": "money",
+    "overcharge": "tie_out",
+}
 
 
 @dataclass

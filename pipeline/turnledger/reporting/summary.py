@@ -164,7 +164,9 @@ def _attributed(figures: Figures) -> Check:
     totals = figures.first("totals")
     if not (cost := totals["cost"]):
         return Check("Attributed", "Unknown", "There is no spend to attribute")
-    detail = f"of spend has a workload or team; {share(totals['cost_with_team'], cost)} has a team"
+    detail = "of spend has a workload or team"
+    if 0 < totals["cost_with_team"] < cost:
+        detail += f"; {share(totals['cost_with_team'], cost)} a team"
     concern = "some spend has no owner" if 100 * totals["attributed_cost"] < 99 * cost else None
     return Check("Attributed", share(totals["attributed_cost"], cost), detail, concern, "measured")
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html.parser import HTMLParser
 from urllib.parse import quote, unquote
@@ -79,15 +79,18 @@ def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9_]+", "-", text.lower())[:48].strip("-")
 
 
-def replace_cells(page: str, replacements: Mapping[str, str]) -> str:
-    """In every CSV that the page carries. Other cells keep their bytes."""
+def replace_cells(page: str, columns: Collection[str], replacements: Mapping[str, str]) -> str:
+    """In those columns of every CSV that the page carries. A reference such as 12 must not erase an amount."""
     cells = {_text(old): new for old, new in replacements.items()}
 
     def replaced(link: re.Match[str]) -> str:
-        rows = csv.reader(io.StringIO(unquote(link[1]), newline=""))
-        return _link([cells.get(cell, cell) for cell in row] for row in rows)
+        header, *rows = csv.reader(io.StringIO(unquote(link[1]), newline=""))
+        for place in (place for place, name in enumerate(header) if name in columns):
+            for row in rows:
+                row[place] = cells.get(row[place], row[place])
+        return _link([header, *rows])
 
-    return re.sub(f'{re.escape(LINK_START)}([^"]*)', replaced, page) if cells else page
+    return re.sub(f'{re.escape(LINK_START)}([^"]*)', replaced, page)
 
 
 def _heading(column: Column, cells: list[_Cell]) -> str:

@@ -1,4 +1,4 @@
--- Each workload's dearest cause of cache misses. A miss after a compaction is part of that compaction's cost.
+-- The dearest causes of cache misses. A miss after a compaction is part of that compaction's cost.
 -- owners: filtered
 
 with causes as (
@@ -11,13 +11,12 @@ with causes as (
     from daily_history
     where in_months(day) and is_ours(workload, team) and cache_miss_cause <> 'compaction'
     group by month_end, workload, cause
-    qualify row_number() over (partition by month_end, workload order by saving desc, cause asc) = 1
 )
 
 select
     month_end,
     workload,
-    'cache' as topic,
+    if(cause = 'idle', 'cache', cause) as topic,
     case cause
         when 'idle' then 'Keep the cache alive between turns'
         when 'model_change' then 'Keep each conversation on one model'
@@ -36,5 +35,5 @@ select
     'inferred' as basis
 from causes
 where saving > 0
-qualify row_number() over (partition by month_end order by saving desc, workload asc) <= 3
-order by month_end asc, saving desc, workload asc
+qualify row_number() over (partition by month_end order by saving desc, workload asc, cause asc) <= 6
+order by month_end asc, saving desc, workload asc, cause asc
