@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from turnledger.errors import UsageError
+from turnledger.settings.budgets import Currency
 from turnledger.settings.section import Name, Section
 
 Key = Literal["cost", "tokens", "history"]
@@ -15,6 +16,7 @@ class SharedCost(Section):
     name: Name
     month: str
     amount: Annotated[Decimal, Field(ge=-(10**9), le=10**9, decimal_places=2)]
+    currency: Currency | None = None
     spread_by: Key | None = None
 
     @field_validator("month", mode="before")
