@@ -20,6 +20,14 @@ _EVENT_COUNT = re.compile(r"[a-z_]{1,30}_(tokens|searches)_actual")
 
 def billing_facts(response: Any) -> dict[str, Any]:
     """Fields for a cost event: `response` for a provider's, the counts for a mapping of them, else none."""
+    try:
+        return _read(response)
+    except Exception:
+        # Such as a stream that refuses to be asked before its end. The ledger shows an estimate with no actual.
+        return {}
+
+
+def _read(response: Any) -> dict[str, Any]:
     body = _pick(response, *_USAGE_BLOCKS)
     if not body:
         counts = response if isinstance(response, Mapping) else {}

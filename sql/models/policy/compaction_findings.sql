@@ -14,6 +14,7 @@ with turns as (
         bool_or(judged_calls.took_fallback) as took_fallback,
         max(judged_calls.estimated_tokens) filter (where judged_calls.compaction_triggered) as counted_tokens,
         max(coalesce(judged_calls.estimated_tokens, judged_calls.actual_tokens)) as largest_tokens,
+        max(judged_calls.estimated_tokens) filter (where not judged_calls.was_sent) as stopped_tokens,
         -- A summary that failed may be asked for again, and a retry repeats the count of the one that was made.
         greatest(
             count(*) filter (
@@ -41,7 +42,9 @@ sized as (
         sizes.is_failed,
         sizes.tokens_after,
         coalesce(turns.counted_tokens, sizes.logged_tokens_before) as logged_before_tokens,
-        coalesce(turns.counted_tokens, sizes.tokens_before) as before_tokens,
+        coalesce(turns.counted_tokens, sizes.logged_tokens_before, greatest(
+            turns.stopped_tokens, sizes.tokens_before + coalesce(first_after.new_tokens_estimated, 0)
+        )) as before_tokens,
         -- With no count, the request was at most the old context and a new message as large as all that was sent after.
         greatest(turns.largest_tokens, sizes.tokens_before + sizes.tokens_after) * (1 + settings.tolerance)
             as most_before_tokens,
@@ -89,7 +92,10 @@ found as (
         coalesce(logged_tokens_after >= logged_before_tokens, false) as is_measured
     from sized
     where
-        not is_failed and not took_fallback and (
+        not is_failed and not took_fallback
+        -- A context well under the threshold was compacted for a large new message, whose size nothing logged.
+        and (logged_before_tokens is not null or coalesce(10 * before_tokens >= 9 * compact_tokens, true))
+        and (
             tokens_after >= before_tokens
             -- The count fell and the bill did not: the summary was not what was sent.
             or (
