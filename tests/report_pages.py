@@ -18,21 +18,24 @@ class Page(HTMLParser):
         super().__init__()
         self.source = path.read_text(encoding="utf-8")
         self.tags = []
+        self._is_unseen = False
         self._texts = {None: []}
         self._open_ids = [None]
         self.feed(self.source)
 
     def handle_starttag(self, tag, attributes):
         self.tags.append((tag, dict(attributes)))
+        self._is_unseen = ("class", "unseen") in attributes
         if tag not in VOID_TAGS:
             self._open_ids.append(dict(attributes).get("id"))
         self.handle_data("" if tag in INLINE_TAGS else " ")
 
     def handle_endtag(self, tag):
         self._open_ids.pop()
+        self._is_unseen = False
 
     def handle_data(self, text):
-        for name in set(self._open_ids):
+        for name in set() if self._is_unseen else set(self._open_ids):
             self._texts.setdefault(name, []).append(text)
 
     def text(self, section=None):
