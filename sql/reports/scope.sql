@@ -61,3 +61,11 @@ and in_months(entry.day) and is_ours(entry.workload, entry.team);
 -- A quantile of a histogram: the mean of the first bin by which that share of the calls has been counted.
 create or replace temp macro binned_quantile(bin_mean, share_so_far, share) as
 cast(min(bin_mean) filter (where share_so_far >= share) as bigint);
+
+-- For a view with a row for the total, each team and each workload: the row that the page is about.
+create or replace temp macro is_page_owner(scope, name) as
+name is not distinct from coalesce(getvariable('owner_workload'), getvariable('owner_team')) and scope = case
+    when getvariable('owner_workload') is not null then 'workload'
+    when getvariable('owner_team') is not null then 'team'
+    else 'total'
+end;

@@ -273,8 +273,8 @@ def _rate_changes(figures: Figures) -> Finding | None:
     for (day, item), group in groupby(changes, lambda change: (change["day"], wording.priced_item(change))):
         moves = [
             f"{wording.class_name(change['token_class'])} "
-            f"from {wording.rate(change['old_per_million'], change['token_class'], figures.currency)} "
-            f"to {wording.rate(change['per_million'], change['token_class'], figures.currency)}"
+            f"from {wording.rate(change['old_per_million'], change['token_class'], change['old_currency'])} "
+            f"to {wording.rate(change['per_million'], change['token_class'], change['currency'])}"
             for change in group
         ]
         details.append(f"{item}, per million tokens, first used on {day_name(day)}: {listed(moves)}.")

@@ -56,15 +56,15 @@ class Axis:
         return cls.numbers(float(high), low, lambda ratio: f"{wording.short(100 * ratio)}%")
 
     @classmethod
-    def money(cls, high: Number, figures: Figures) -> Self:
+    def money(cls, high: Number, figures: Figures, low: Number = 0) -> Self:
         symbol = SYMBOLS.get(figures.currency, "")
         title = "" if symbol else figures.currency
 
         def name(amount: float) -> str:
             has_cents = 0.05 <= high <= 2.5 and amount
-            return symbol + (f"{amount:.2f}" if has_cents else wording.short(amount))
+            return "−" * (amount < 0) + symbol + (f"{abs(amount):.2f}" if has_cents else wording.short(abs(amount)))
 
-        return cls.numbers(float(high), name=name, title=title)
+        return cls.numbers(float(high), low, name=name, title=title)
 
     @classmethod
     def wide_range(cls, high: int, title: str) -> Self:

@@ -5,12 +5,14 @@ with used as (
     select
         card_id,
         token_class,
-        per_million,
-        rate_source,
-        min(day) as day
+        card_rates.quoted_per_million as per_million,  -- The converted rate moves with the exchange rate.
+        card_rates.quoted_currency as currency,
+        daily_usage.rate_source,
+        min(daily_usage.day) as day
     from daily_usage
-    where per_million is not null and is_ours(workload, team)
-    group by card_id, token_class, per_million, rate_source
+    inner join card_rates using (card_id, token_class)
+    where is_ours(daily_usage.workload, daily_usage.team)
+    group by all
 ),
 
 dated as (
@@ -43,6 +45,7 @@ compared as (
     select
         *,
         lag(per_million) over in_time as old_per_million,
+        lag(currency) over in_time as old_currency,
         lag(rate_source) over in_time as old_rate_source,
         -- Peak and off-peak hours of one price list are not a change.
         coalesce(listed_since = lag(listed_since) over in_time, false) as is_same_list_price
@@ -64,6 +67,8 @@ select
     token_class,
     old_per_million,
     per_million,
+    old_currency,
+    currency,
     old_rate_source,
     rate_source,
     count(*) over (partition by month_end) as all_changes,
