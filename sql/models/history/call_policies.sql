@@ -16,7 +16,7 @@ with traffic as (
 offers as (
     select
         traffic.*,
-        policies.* exclude (workload, model, version),
+        policies.position,
         policies.workload is not null as names_workload,
         policies.model is not null as names_model,
         coalesce(policies.version, '') = traffic.policy_version as is_same_version,
@@ -58,16 +58,16 @@ unapproved as (
 
 contracts as (
     select
-        used.model,
+        traffic.model,
         model_facts.context_window_tokens,
         model_facts.max_output_tokens,
         model_facts.counter,
         model_facts.state
     from model_facts
     left join aliases on lower(model_facts.model) = aliases.alias
-    inner join (select distinct traffic.model from traffic) as used
-        on lower(coalesce(aliases.model, model_facts.model)) in (lower(used.model), undated(used.model))
-    qualify row_number() over (partition by used.model order by model_facts.position desc) = 1
+    inner join traffic
+        on lower(coalesce(aliases.model, model_facts.model)) in (lower(traffic.model), undated(traffic.model))
+    qualify row_number() over (partition by traffic.model order by model_facts.position desc) = 1
 ),
 
 governed as (

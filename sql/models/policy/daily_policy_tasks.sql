@@ -12,5 +12,5 @@ select
 from priced_calls
 where
     task_ref is not null
-    and workload in (select call_policies.workload from call_policies where call_policies.is_compared)
+    and workload in (select compared_workloads.workload from compared_workloads)
 group by day, workload, policy_version, policy_mode, task_ref

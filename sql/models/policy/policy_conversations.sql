@@ -16,7 +16,7 @@ with totals as (
         cast(sum(input_tokens) as bigint) as input_tokens,
         sum(cost) as cost
     from priced_calls
-    where workload in (select call_policies.workload from call_policies where call_policies.is_compared)
+    where workload in (select compared_workloads.workload from compared_workloads)
     group by workload, conversation_ref, case when conversation_ref is null then stream_id end
 ),
 

@@ -89,9 +89,9 @@ where
                 ) > threshold_tokens
         when 'continued_after_failure'
             then was_kept and not took_fallback and (has_failed or (
-                has_failed_compaction and error_class = 'none' and quality_anchor_status is distinct from 'pass'
-                and coalesce(coalesce(estimated_tokens, actual_tokens) >= compact_tokens, true)
-            ))
+                    has_failed_compaction and error_class = 'none' and quality_anchor_status is distinct from 'pass'
+                    and coalesce(coalesce(estimated_tokens, actual_tokens) >= compact_tokens, true)
+                ))
         -- A subagent may use a model of its own.
         when 'unapproved_model' then is_unapproved and stream = 'main' and not took_fallback
         else greatest(sent_estimate_tokens, least_tokens) > threshold_tokens

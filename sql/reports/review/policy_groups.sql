@@ -17,7 +17,8 @@ with offered as (
         not is_earlier
         or (
             count(*) over (
-                partition by ranked_workloads.month_end, compared.workload, compared.policy_version, compared.policy_mode
+                partition by
+                    ranked_workloads.month_end, compared.workload, compared.policy_version, compared.policy_mode
             ) = 1
             and count(*) filter (where not is_earlier) over same_workload = 1
         )

@@ -5,8 +5,9 @@ select
     ranked_workloads.month_end,
     alerts.*,
     count(*) over same_month as all_incidents,
-    row_number() over (same_month order by alerts.resolved_on is not null asc, alerts.opened_on desc, alerts.alert_id asc)
-        as place
+    row_number() over (
+        same_month order by alerts.resolved_on is not null asc, alerts.opened_on desc, alerts.alert_id asc
+    ) as place
 from ranked_workloads
 inner join variance_alerts as alerts
     on ranked_workloads.workload = alerts.workload
