@@ -169,6 +169,25 @@ def test_a_failed_compaction_that_was_used_still_rebuilt_the_cache(select):
     assert select(f"{COSTS}, net_saving, status") == [(*money("0.18", "0.0575", "0", "-0.2375"), "failed")]
 
 
+@given(BEFORE, SUMMARY, call(2, 8420, error_class="threshold_exceeded", **triggered(14_320, 8420)), call(3, 8600))
+def test_the_threshold_that_set_a_compaction_off_does_not_fail_it(select):
+    assert select(f"{PAYBACK}, status") == [(*money("0.05196", "0.0177", 3, 2, "-0.01656"), "pending")]
+
+
+@given(BEFORE, SUMMARY, call(2, None, None, error_class="threshold_exceeded", **triggered(14_320, 14_100)))
+def test_a_request_still_too_large_to_send_fails_its_compaction(select):
+    assert select("net_saving, status") == [(*money("-0.05196"), "failed")]
+
+
+@given(
+    BEFORE,
+    SUMMARY,
+    AFTER | {"error_class": "quality_anchor_failed", "fallback": "truncate", "quality_anchor_status": "pass"},
+)
+def test_a_fallback_that_passed_the_anchors_is_no_cost_of_the_failed_summary(select):
+    assert select("retry_cost, status") == [(0, "failed")]
+
+
 @given(BEFORE, SUMMARY, AFTER, summary(3, 8420, 100, error_class="compaction_failed"), call(3, 8600), call(4, 8700))
 def test_a_failure_that_changed_nothing_does_not_end_the_reuse(select):
     assert select("reuse_turns, status") == [(3, "paid_back"), (0, "failed")]
