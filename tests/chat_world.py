@@ -71,6 +71,8 @@ class Provider:
 
     lifetime: int | None = None
     model: str = "m1"
+    is_automatic: bool = False
+    """Reads whole blocks of 128 tokens, and bills no write."""
     bill: Decimal = Decimal(0)
     _used_at: dict = field(default_factory=dict)
 
@@ -83,6 +85,8 @@ class Provider:
                 is_alive = prefix in self._used_at and (at - self._used_at[prefix]).total_seconds() <= self.lifetime
                 read, written = (read + one.tokens, 0) if is_alive and not written else (read, written + one.tokens)
                 self._used_at[prefix] = at
+        if self.is_automatic:
+            read, written = read // 128 * 128, 0
         short, long = (0, written) if (self.lifetime or 0) > 300 else (written, 0)
         tokens = (total - read - written, read, short, long, output)
         rates = RATES[self.model, total > BAND_TOKENS]

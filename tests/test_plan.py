@@ -118,6 +118,15 @@ def test_a_listed_model_takes_the_discount_and_warns_past_its_window(plan, tmp_p
     assert "1 of 8 calls" in plan(**SUPPORT, **RATES, window=9499).warnings[0]
 
 
+def test_a_model_with_no_write_price_caches_at_its_input_rate_and_only_for_the_short_lifetime(plan, tmp_path):
+    (tmp_path / "rates.csv").write_text("model,input,cache_read,output\ngpt-4o,1,0.5,5")
+    # 9,100 at the contract's 1 rather than the list's 2.50, and 48,300 read.
+    assert figures(plan(**SUPPORT, model="gpt-4o", cache="on"), "cost_per_conversation") == [Decimal("0.04925")]
+    report = plan(**SUPPORT, model="gpt-4o", cache_lifetime="2h", gap="1h")
+    assert figures(report, "cost_per_conversation") == [Decimal("0.0734")]
+    assert "no cache_write_long rate" in report.warnings[0]
+
+
 def test_defaults_and_models_come_from_the_ledger(tmp_path):
     books = Books(tmp_path)
     turns = [

@@ -46,13 +46,12 @@ HOSTILE = '<script>alert("1")</script>'
 
 def conversation(workload, sizes, *, name="c", start=NOON, gap=30, each=None, **fields):
     """Turns of those sizes with a fixed prompt of 2,000 and no reply, so that all growth is new content."""
-    return [
-        event(
-            at=(start + timedelta(seconds=gap * turn)).isoformat(), workload=workload, conversation=name,
-            turn=turn + 1, input=size, output=0, fixed=2000, read=0,
-        ) | event(**fields, **(each(turn, size) if each else {}), at=(start + timedelta(seconds=gap * turn)).isoformat())
-        for turn, size in enumerate(sizes)
-    ]  # fmt: skip
+    turns = []
+    for turn, size in enumerate(sizes):
+        place = {"at": (start + timedelta(seconds=gap * turn)).isoformat(), "conversation": name, "turn": turn + 1}
+        counts = {"input": size, "output": 0, "fixed": 2000, "read": 0} | (each(turn, size) if each else {})
+        turns.append(event(workload=workload, **place, **counts, **fields))
+    return turns
 
 
 def growing(turns, step=1000):
@@ -128,7 +127,7 @@ def test_a_sweep_recommends_a_range_that_saves_under_every_assumption(replay):
     assert {row["compact_at"] for row in swept if row["is_recommended"]} == {25_000, 30_000, 40_000}
     assert all(row["saving"] > 0 for row in swept if row["is_recommended"])
     assert [row["conversations_compacted"] for row in swept[-6:]] == [1, 1, 1, 0, 0, 0]
-    assert "compact at 25,000 to 40,000 tokens" in report.findings[-1]
+    assert "compact at 25,000 to 40,000 tokens" in report.findings[0]
     assert "Answer quality is not modelled" in report.assumptions[-1]
 
 
@@ -154,7 +153,7 @@ def test_nothing_is_recommended_where_nothing_saves(replay):
     report = replay("short", sweep=True)
     assert len(report.rows) == 31
     assert (report.policy, any(row["is_recommended"] for row in report.rows)) == ("", False)
-    assert "none is recommended" in report.findings[-1]
+    assert "none is recommended" in report.findings[0]
 
 
 def test_a_baseline_that_misses_the_actual_cost_withholds_the_recommendation(replay):
@@ -165,6 +164,23 @@ def test_a_baseline_that_misses_the_actual_cost_withholds_the_recommendation(rep
     assert all(row["saving"] > 0 for row in report.rows if row["rereading"] == "low")
     assert (report.policy, any(row["is_recommended"] for row in report.rows)) == ("", False)
     assert "nothing is recommended" in report.findings[1]
+
+
+def test_errors_of_two_workloads_do_not_cancel(books):
+    over = conversation("over", growing(40), gap=600, each=always_warm)
+    # Audio at 6.13 is replayed as text at 3: 860,000 × 3.13 is what the first is too high by.
+    under = conversation("under", growing(40), each=lambda turn, size: {"audio_input_tokens_actual": size - 1000})
+    books.load([*over, *under], rates="model,input,cache_read,cache_write,output,audio_input\nm1,3,0.3,3.75,15,6.13")
+    report = books.project.replay(keep_last=1, page=False, output="report")
+    assert abs(report.rows[0]["baseline_error"]) < 0.01
+    assert (report.rows[0]["saving"] > 0, report.rows[0]["is_recommended"]) == (True, False)
+
+
+def test_turns_that_compacting_cannot_shrink_and_unknown_fixed_prompts_are_named(books):
+    late = [event(workload="late", conversation="c", turn=turn, input=1000 * turn, output=0, read=0) for turn in (8, 9)]
+    books.load([*conversation("big", [30_000, 31_000]), *late], rates=RATES)
+    first, second = books.project.replay(compact_at="20k", page=False, output="report").warnings
+    assert ("would not shrink 1 turn" in first, "fixed prompt of 2 turns is unknown" in second) == (True, True)
 
 
 def test_rereading_and_the_summary_are_measured_from_logged_compactions(replay):

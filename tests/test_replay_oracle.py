@@ -77,6 +77,14 @@ def test_cache_levers_cost_exactly_what_the_provider_bills(ledgers, was, lever, 
     assert replay(ledgers[was], **lever, **rules)["scenario_cost"] == bill(becomes, **rules)[0]
 
 
+def test_a_provider_that_caches_by_itself_in_blocks(books):
+    books.load(chat(TURNS, Provider(300, is_automatic=True)), rates=RATES_FILE)
+    for levers in ({}, {"keep_last": 3}, {"clear_tool_results": 4}, COMPACT):
+        provider = Provider(300, is_automatic=True)
+        chat(TURNS, provider, **levers)
+        assert replay(books, **levers)["scenario_cost"] == provider.bill
+
+
 def test_another_model_takes_its_own_rates_and_bands(ledgers):
     row = replay(ledgers[300], model="m2", **COMPACT)
     assert row["scenario_cost"] == bill(300, "m2", **COMPACT)[0]

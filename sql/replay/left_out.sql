@@ -1,4 +1,4 @@
--- What the days asked for hold that a replay cannot count.
+-- What the days asked for hold that a replay cannot count, or does not know.
 
 with unpriced as (
     select
@@ -26,12 +26,22 @@ unlogged as (
         sum(direct_cost) as unlogged_summary_cost
     from compaction_economics
     where is_asked_for(day, workload) and logged_cost is null
+),
+
+fixed_prompts as (
+    select
+        coalesce(sum(calls) filter (where fixed_source = 'unknown'), 0) as turns_without_fixed,
+        coalesce(sum(calls) filter (where fixed_source = 'learned'), 0) as turns_with_learned_fixed
+    from daily_history
+    where is_asked_for(day, workload) and has_conversation and basis <> 'unknown'
 )
 
 select
     unpriced.*,
     pruned.*,
-    unlogged.*
+    unlogged.*,
+    fixed_prompts.*
 from unpriced
 cross join pruned
 cross join unlogged
+cross join fixed_prompts

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import groupby
 
+from turnledger.formatting import counted
 from turnledger.guard.policy import DefinitionError, Policy
 from turnledger.replay.habits import LEVELS
 from turnledger.replay.levers import Levers
@@ -78,10 +79,10 @@ def robust_range(results: Results, levers: Levers, thresholds: Sequence[int]) ->
     return Range(chosen, min(amounts), max(amounts))
 
 
-def policy_blocks(study: Study, workload: str, question: Question) -> list[str]:
+def policy_blocks(study: Study, results: Results, question: Question) -> list[str]:
     """One for each policy that governs the workload now, so that pasting them below leaves none in force."""
     threshold, compaction = question.levers.compact_at, study.scenario(question).compaction
-    if threshold is None or compaction is None:
+    if threshold is None or compaction is None or (workload := results.workload) is None:
         return []
     present = {
         policy: int(compaction.summary[row["group_number"]])
@@ -90,7 +91,16 @@ def policy_blocks(study: Study, workload: str, question: Question) -> list[str]:
     }
     # The general block goes first: of two for one workload and any model, the later one wins.
     ordered = sorted(present, key=lambda policy: policy is not None)
-    return list(dict.fromkeys(_block(policy, workload, threshold, present[policy]) for policy in ordered))
+    blocks = list(dict.fromkeys(_block(policy, workload, threshold, present[policy]) for policy in ordered))
+    if stuck := results.tallies[question].counts["turns_not_shrunk"]:
+        blocks[0] = f"# {not_shrunk(stuck)}\n{blocks[0]}"
+    return blocks
+
+
+def not_shrunk(turns: int) -> str:
+    return (
+        f"Compacting would not shrink {counted(turns, 'turn')}, which the guard stops unless the policy has a fallback."
+    )
 
 
 def _block(present: Policy | None, workload: str, threshold: int, summary_tokens: int) -> str:

@@ -7,11 +7,12 @@ import numpy as np
 from turnledger.replay.arrays import Flags, Numbers, Rows, previous, stream_totals
 from turnledger.replay.history import History, Prompts
 from turnledger.replay.levers import Levers
-from turnledger.replay.tariffs import INPUT, LONG_WRITE, WRITE, Lifetimes
+from turnledger.replay.tariffs import INPUT, LONG_WRITE, WRITE, CacheTerms
 from turnledger.replay.traffic import Traffic
 
 # Providers cache no shorter prompt, and round what they read to blocks that are smaller than this.
 LEAST_CACHED_TOKENS = 1024
+BLOCK_TOKENS = 128
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,21 @@ class CacheHabits:
     """What the log shows of the application rather than of the provider: how much of each prompt it asks to have
     cached, where it changed a prompt's earlier part, and how much other conversations had cached for it."""
 
-    def __init__(self, traffic: Traffic, lifetimes: Lifetimes) -> None:
+    def __init__(self, traffic: Traffic, terms: CacheTerms) -> None:
         log, size = traffic.cache, traffic.input
         self.bills_writes = stream_totals(log.written, traffic.opens_stream) > 0
         self.is_used = self.bills_writes | (stream_totals(log.read, traffic.opens_stream) > 0)
+        # The provider's least prompt and its blocks are taken to hold unless the stream shows otherwise.
+        is_small = [(tokens > 0) & (tokens < LEAST_CACHED_TOKENS) for tokens in (log.read, log.read + log.written)]
+        self.least = np.where(stream_totals(is_small[0] | is_small[1], traffic.opens_stream), 0, LEAST_CACHED_TOKENS)
+        is_uneven = stream_totals(log.read % BLOCK_TOKENS, traffic.opens_stream) > 0
+        self.block = np.where(self.is_used & ~self.bills_writes & ~is_uneven, BLOCK_TOKENS, 1)
         # A provider that caches by itself keeps the whole prompt, and logs no write.
-        self.cached = np.where(self.bills_writes, log.read + log.written, size * self.is_used)
+        self.cached = np.where(self.bills_writes, log.read + log.written, size * (self.is_used & (size >= self.least)))
         self.tail = size - self.cached
         history = size - traffic.fixed - traffic.new
         self.covers_history = (self.cached > 0) & (self.tail <= traffic.new + history / 2)
-        self.lifetime = np.where(log.is_long, lifetimes.long, lifetimes.short)
+        self.lifetime = np.where(log.is_long, terms.long, terms.short)
         is_alive = _is_alive(traffic, self.lifetime) & ~traffic.is_model_changed
         reusable = np.minimum(previous(self.cached), size)
         shortfall = reusable - log.read
@@ -62,23 +68,23 @@ def _is_alive(traffic: Traffic, lifetime: Numbers) -> Flags:
 
 class Cache:
     def __init__(
-        self, traffic: Traffic, habits: CacheHabits, history: History, levers: Levers, lifetimes: Lifetimes
+        self, traffic: Traffic, habits: CacheHabits, history: History, levers: Levers, terms: CacheTerms
     ) -> None:
         log, cut = traffic.cache, history.fixed_cut
         is_turned_on = ~habits.covers_history & levers.caches
-        is_long, lifetime = log.is_long, np.where(log.is_long, lifetimes.long, lifetimes.short)
+        is_long = log.is_long if levers.model is None else log.is_long & terms.offers_long
+        lifetime = np.where(is_long, terms.long, terms.short)
         if levers.cache_lifetime is not None:
-            is_long, lifetime = (
-                levers.cache_lifetime > lifetimes.short,
-                np.minimum(levers.cache_lifetime, lifetimes.long),
-            )
-        is_billed = habits.bills_writes | ~habits.is_used | (levers.model is not None)
+            lifetime = np.minimum(levers.cache_lifetime, np.where(is_long | terms.offers_long, terms.long, terms.short))
+            is_long = lifetime > terms.short
+        is_billed = np.where(habits.is_used & (levers.model is None), habits.bills_writes, terms.bills_writes)
         self.write_class = np.where(is_long, LONG_WRITE, np.where(is_billed, WRITE, INPUT))
-        self.is_used = (habits.is_used | levers.caches) & (levers.cache != "off")
+        self.is_lifetime_cut: Flags = lifetime < (levers.cache_lifetime or 0)
+        is_used = (habits.is_used | levers.caches) & (levers.cache != "off")
         self._tail = np.where(habits.covers_history, habits.tail, 0)
         self._most = np.where(habits.covers_history | is_turned_on, np.inf, np.maximum(habits.cached - cut, 0))
-        self._most[~self.is_used] = 0
-        self._least = np.where(is_turned_on, LEAST_CACHED_TOKENS, 0)
+        self._most[~is_used] = 0
+        self._least, self._block = habits.least, habits.block
         self._is_alive = _is_alive(traffic, lifetime) & (~traffic.is_model_changed | (levers.model is not None))
         self._changed_tail = habits.changed_tail
         self._changed_at = np.maximum(habits.changed_at - cut, 0)
@@ -98,7 +104,8 @@ class Cache:
         read = self._read(previous(cached), prompts.stable, slice(None))
         # A summariser that shares the conversation's cache has just left the fixed prompt in it.
         warmed = prompts.compacted[summarised_in_cache]
-        read[warmed] = np.maximum(read[warmed], np.minimum(self._fixed[warmed], self._changed_at[warmed]))
+        fixed = np.minimum(self._fixed[warmed], self._changed_at[warmed])
+        read[warmed] = np.maximum(read[warmed], self._readable(fixed, warmed))
         return Split(prompts.size, np.minimum(read, cached), cached, self.write_class)
 
     def instead(self, prompts: Prompts, turns: Split, size: Numbers, is_in_cache: Flags | bool) -> Split:
@@ -116,5 +123,7 @@ class Cache:
     def _read(self, last_cached: Numbers, stable: Numbers, rows: Rows | slice) -> Numbers:
         kept = np.maximum(last_cached - self._changed_tail[rows], np.minimum(last_cached, self._fixed[rows]))
         kept = np.minimum(np.minimum(kept, stable), self._unchanged[rows])
-        kept[kept < self._least[rows]] = 0
-        return np.where(self._is_alive[rows], kept, self._shared[rows])
+        return np.where(self._is_alive[rows], self._readable(kept, rows), self._shared[rows])
+
+    def _readable(self, prefix: Numbers, rows: Rows | slice) -> Numbers:
+        return np.where(prefix < self._least[rows], 0, np.floor(prefix / self._block[rows]) * self._block[rows])

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from turnledger.formatting import SYMBOLS
 from turnledger.replay.advice import Range
 from turnledger.replay.habits import LEVELS
 from turnledger.reporting import wording
@@ -23,7 +24,7 @@ def _thresholds(rows: list[Row]) -> Axis:
     low, span = tried[0], math.log(tried[-1] / tried[0])
     ticks = [low]
     for threshold in tried:
-        if math.log(threshold / ticks[-1]) >= span / 10:
+        if math.log(threshold / ticks[-1]) >= span / 12:
             ticks.append(threshold)
     named = [(tick, wording.short(tick)) for tick in ticks]
     return Axis(lambda tokens: 2 + 96 * math.log(tokens / low) / span, named, "Compact at, tokens")
@@ -31,11 +32,12 @@ def _thresholds(rows: list[Row]) -> Axis:
 
 def _plot(rows: list[Row], values: list[Any], y: Axis, chosen: Range | None, height: int) -> Plot:
     plot = Plot(_thresholds(rows), y, height)
-    top = y.ticks[-1][0]
+    bottom, top = y.ticks[0][0], y.ticks[-1][0]
     if chosen is not None:
         ends = [chosen.thresholds[0], chosen.thresholds[-1]]
-        plot.band(ends, [0, 0], [top, top], FAINT)
+        plot.band(ends, [bottom, bottom], [top, top], FAINT)
         plot.label(chosen.middle, top, "Recommended")
+    is_cut = any(value > top for value in values if value is not None)
     for level in LEVELS:
         points = [
             (row["compact_at"], min(value, top))
@@ -45,7 +47,7 @@ def _plot(rows: list[Row], values: list[Any], y: Axis, chosen: Range | None, hei
         colour, dashed = LINES[level]
         plot.line([x for x, _ in points], [y for _, y in points], colour, dashed=dashed)
         for x, value in points:
-            plot.dot(x, value, colour, hollow=value == top)
+            plot.dot(x, value, colour, hollow=value == top and is_cut)
     return plot
 
 
@@ -54,8 +56,13 @@ def sweep_cost(rows: list[Row], chosen: Range | None, figures: Figures) -> Plot:
     costs, baseline = [row["scenario_cost"] for row in rows], rows[0]["baseline_cost"] or 0
     known = [cost for cost in costs if cost is not None] or [baseline]
     highest = min(max(*known, baseline), 2 * max(min(known), baseline))
-    plot = _plot(rows, costs, Axis.money(highest, figures), chosen, 240)
-    plot.rule(baseline, "Nothing changed")
+    symbol = SYMBOLS.get(figures.currency, "")
+    # The lines differ by a few percent, which an axis from zero would hide.
+    lowest = min(*known, baseline, highest * 19 / 20)
+    y = Axis.numbers(float(highest), lowest, lambda cost: f"{symbol}{cost:,.10g}", "" if symbol else figures.currency)
+    plot = _plot(rows, costs, y, chosen, 240)
+    plot.rule(baseline)
+    plot.label(rows[len(rows) // 2]["compact_at"] if chosen is None else chosen.middle, baseline, "Nothing changed")
     return plot
 
 

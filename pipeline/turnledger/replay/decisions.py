@@ -67,7 +67,7 @@ def _decisions(study: Study, scaled_to: Decimal | None) -> list[Row]:
     if 2 * sample["calls_without_cache_fields"] > sample["calls"]:
         return []
     caches = {action: Question(levers) for action, (levers, _) in CACHE_LEVERS.items()}
-    results, _ = study.run([*caches.values(), *advice.sweep_questions(Levers(), thresholds)])
+    results = study.run([*caches.values(), *advice.sweep_questions(Levers(), thresholds)])
     found = []
     if (chosen := advice.robust_range(results, Levers(), thresholds)) and len(chosen.thresholds) > 1:
         found.append(("history", f"Compact at {chosen}", chosen.least_saving, "--sweep"))

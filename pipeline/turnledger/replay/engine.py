@@ -69,6 +69,9 @@ class Tally:
         counts, needed = self.counts + other.counts, self.break_even_turns + other.break_even_turns
         return Tally(self.tokens + other.tokens, counts, needed, max(self.peak_tokens, other.peak_tokens))
 
+    def count(self, counted: Flags, **kinds: Flags) -> None:
+        self.counts.update({name: int(np.count_nonzero(flags & counted)) for name, flags in kinds.items()})
+
     def cost(self, tariffs: Tariffs) -> Decimal | None:
         costs, missing = tariffs.price(self.tokens)
         return None if missing else sum(costs.values(), Decimal(0))
@@ -111,7 +114,7 @@ class Engine:
 
     def __init__(self, traffic: Traffic, prices: Prices) -> None:
         self._traffic, self._prices, self._tariffs = traffic, prices, prices.tariffs
-        self._habits = CacheHabits(traffic, self._tariffs.lifetimes(prices.tariff_of(traffic.billing, None)))
+        self._habits = CacheHabits(traffic, self._tariffs.cache_terms(prices.tariff_of(traffic.billing, None)))
         self._last_setting: tuple[object, Setting] | None = None
         self._baseline: tuple[Rows, Split] | None = None
 
@@ -135,7 +138,7 @@ class Engine:
                 content = Content.uncompacted(traffic, governed[group], *usual)
             tariff = self._prices.tariff_of(traffic.billing, levers.model)
             history = History(traffic, content, levers, scenario.reread[group])
-            cache = Cache(traffic, self._habits, history, levers, self._tariffs.lifetimes(tariff))
+            cache = Cache(traffic, self._habits, history, levers, self._tariffs.cache_terms(tariff))
             window = np.where(np.isnan(scenario.window[group]), self._tariffs.windows(tariff), scenario.window[group])
             self._last_setting = key, Setting(tariff, history, cache, window)
         return self._last_setting[1]
@@ -151,6 +154,9 @@ class Engine:
             thresholds = compaction.threshold.take(group) * traffic.input / traffic.estimate
             prompts = setting.history.prompts(thresholds, (compaction.summary + scenario.reread).take(group))
             is_in_cache = compaction.is_in_cache[group[prompts.compacted]]
+            is_stuck = traffic.opens_stream & (setting.history.fixed + traffic.new >= thresholds)
+            is_stuck[prompts.compacted] = prompts.size[prompts.compacted] >= prompts.size_before
+            tally.count(counted, turns_not_shrunk=is_stuck)
         turns = setting.cache.turns(prompts, is_in_cache)
         band = self._tariffs.band(setting.tariff, turns.size)
         tally.add(band, turns, billing.text_output, billing.reasoning, counted)
@@ -172,9 +178,13 @@ class Engine:
         tally.counts.update(
             conversations_touched=self._conversations(is_touched & counted),
             conversations_compacted=self._conversations(kept & counted),
-            changed_prefixes=int(np.count_nonzero(self._habits.is_changed & counted)),
-            compactions=int(np.count_nonzero(kept & counted)),
-            calls_past_window=int(np.count_nonzero((context > setting.window) & counted)),
+        )
+        tally.count(
+            counted,
+            compactions=kept,
+            calls_past_window=context > setting.window,
+            changed_prefixes=self._habits.is_changed,
+            shorter_lifetimes=setting.cache.is_lifetime_cut,
         )
         if scenario.zones is not None:
             self._count_zones(scenario.zones, prompts, tally)
@@ -193,9 +203,7 @@ class Engine:
         summary, attempts = compaction.summary[group], compaction.attempts[group]
         paid = calls.times(attempts)
         tally.add(self._tariffs.band(setting.tariff[rows], size), paid, np.rint(summary * attempts), None, counted)
-        tally.counts["left_over_threshold"] += int(
-            np.count_nonzero(counted & (turns.size[rows] >= compaction.threshold[group]))
-        )
+        tally.count(counted, left_over_threshold=turns.size[rows] >= compaction.threshold[group])
         if scenario.judges_payback:
             unsent = setting.cache.instead(prompts, turns, prompts.size_before, True)
             costs = payback.Costs(self._tariffs, setting.tariff, traffic.billing)
@@ -204,13 +212,13 @@ class Engine:
             is_short = traffic.turn[traffic.stream_end[rows] - 1] - traffic.turn[rows] + 1 < needed
             is_miscounted = prompts.size_before < compaction.threshold[group]
             has_ended = is_short & ~traffic.is_live[rows]
-            for name, flags in {
-                "false_triggers": has_ended | is_miscounted,
-                "ended_before_break_even": has_ended,
-                "set_off_by_estimate": is_miscounted,
-                "pending_compactions": is_short & ~has_ended,
-            }.items():
-                tally.counts[name] += int(np.count_nonzero(flags & counted))
+            tally.count(
+                counted,
+                false_triggers=has_ended | is_miscounted,
+                ended_before_break_even=has_ended,
+                set_off_by_estimate=is_miscounted,
+                pending_compactions=is_short & ~has_ended,
+            )
             values, counts = np.unique(needed[counted & ~np.isnan(needed)], return_counts=True)
             tally.break_even_turns.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
 
@@ -227,7 +235,7 @@ class Engine:
             is_dropped[placed] |= np.isfinite(scenario.compaction.threshold[traffic.group[last]])
         uses_cache = levers.cache != "off"
         write_class = np.where(side.is_long, LONG_WRITE, WRITE)
-        if levers.cache_lifetime is not None:
+        if levers.cache_lifetime is not None or levers.model is not None:
             write_class[placed] = setting.cache.write_class[last]
         calls = Split(side.input, side.read * uses_cache, (side.read + side.written) * uses_cache, write_class)
         calls = calls.times(scale)
@@ -241,5 +249,4 @@ class Engine:
         is_stopped = count > limit[traffic.group]
         is_warned = (count >= warn[traffic.group]) & ~is_stopped
         is_warned[prompts.compacted] = False
-        tally.counts["stops"] += int(np.count_nonzero(is_stopped & is_judged))
-        tally.counts["warnings"] += int(np.count_nonzero(is_warned & is_judged))
+        tally.count(is_judged, stops=is_stopped, warnings=is_warned)

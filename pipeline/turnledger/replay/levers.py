@@ -97,6 +97,13 @@ class Levers:
     def caches(self) -> bool:
         return self.cache == "on" or self.cache_lifetime is not None
 
+    @property
+    def shortens(self) -> bool:
+        """Whether the result depends on where the fixed prompt ends."""
+        return any(
+            lever is not None for lever in (self.compact_at, self.keep_last, self.fresh_after, self.fixed_tokens)
+        )
+
     def without_compaction(self) -> Self:
         kept_reread = self.reread_tokens if self.fresh_after is not None else None
         return replace(self, compact_at=None, summary_tokens=None, summariser=None, reread_tokens=kept_reread)

@@ -17,7 +17,7 @@ from turnledger.replay.levers import Levers, duration, option, parse_count, pars
 from turnledger.replay.paper import OneTariff, Paper, run_paper, summary_tokens
 from turnledger.replay.report import Page, Report, page_path
 from turnledger.replay.tariffs import CLASSES, INPUT, OUTPUT, Band, Tariff
-from turnledger.replay.wording import QUALITY, missing_rates
+from turnledger.replay.wording import QUALITY, missing_rates, shorter_lifetime
 from turnledger.resources import read_sql
 from turnledger.settings import Settings
 
@@ -58,7 +58,8 @@ def typed_tariff(rates: dict[str, Decimal]) -> Tariff:
         "reasoning": per_output,
     }
     band = Band(10**18, tuple(per_million[name].scaleb(-6) for name in CLASSES))
-    return Tariff(f"rates {exact(per_input)} / {exact(per_output)}", (band,), SHORT_SECONDS, LONG_SECONDS, None)
+    name = f"rates {exact(per_input)} / {exact(per_output)}"
+    return Tariff(name, (band,), SHORT_SECONDS, LONG_SECONDS, bills_writes=True, offers_long=True, window_tokens=None)
 
 
 @dataclass(frozen=True)
@@ -191,9 +192,8 @@ class Plan:
         for row in rows:
             if (cost := row["cost_per_conversation"]) is not None and first["cost_per_conversation"]:
                 row["change"] = float(cost / first["cost_per_conversation"] - 1)
-        missing = set().union(*(row.pop("missing") for row in rows))
-        report = Report(rows, currency, _findings(first, currency))
-        report.warnings = [missing_rates(missing)] if missing else []
+        warnings = list(dict.fromkeys(warning for row in rows for warning in row.pop("warnings")))
+        report = Report(rows, currency, _findings(first, currency), warnings)
         if first["calls_past_window"]:
             report.warnings.append(
                 f"The peak of {first['peak_tokens']:,} tokens is past the context window of {tariff.window_tokens:,}: "
@@ -218,7 +218,7 @@ class Plan:
             "cache_write_cost": costs["cache_write"] + costs["cache_write_long"],
             "output_cost": costs["output"],
         }
-        split = _peak_split(paper, levers, tally.peak_tokens)
+        split, cut = _peak_split(paper, levers, tally.peak_tokens), tally.counts["shorter_lifetimes"]
         return {
             "kind": kind,
             "scenario": name,
@@ -242,7 +242,8 @@ class Plan:
             "input_rate": rates[INPUT],
             "output_rate": rates[OUTPUT],
             "basis": "modelled",
-            "missing": missing,
+            "warnings": [missing_rates(missing)] * bool(missing)
+            + [shorter_lifetime(cut)] * bool(cut and kind == "plan"),
         }
 
     def _assumptions(self, paper: Paper, tariff: Tariff, usual: Row | None, currency: str) -> list[str]:

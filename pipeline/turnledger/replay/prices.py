@@ -24,8 +24,7 @@ def read_tariffs(connection: Connection) -> list[Row]:
     rows = fetch_dicts(connection, read_sql("replay/tariffs"))
     for row in rows:
         bands = tuple(Band(limit, tuple(rates)) for limit, rates in zip(row["limits"], row["rates"], strict=True))
-        lifetimes = row["short_seconds"], row["long_seconds"]
-        row["tariff"] = Tariff(row["model"], bands, *lifetimes, row["context_window_tokens"])
+        row["tariff"] = Tariff(bands=bands, **{name: row[name] for name in Tariff._fields if name != "bands"})
     return rows
 
 

@@ -74,7 +74,7 @@ class Replay:
         others = self._other_assumptions(study, asked)
         sweep = list(advice.sweep_questions(levers, thresholds)) if thresholds else []
         progress("Replaying")
-        total, parts = study.run([asked, *(asked.at(level) for level in LEVELS), *sweep])
+        total = study.run([asked, *(asked.at(level) for level in LEVELS), *sweep])
 
         left_out = study.recorded.left_out()
         chosen = advice.robust_range(total, levers, thresholds) if thresholds else None
@@ -85,22 +85,25 @@ class Replay:
             for one in sorted((one for one in sweep if one.is_swept), key=lambda one: one.levers.compact_at or 0)
         ]
         words = ReplayWords(study, total, settings.currency)
-        report = Report(rows, settings.currency, words.outcome(asked, rows[0], is_robust))
-        blocks = []
-        if thresholds and total.is_trusted:
-            report.findings.append(words.range(total, chosen, thresholds))
-        for part in parts:
-            if thresholds:
-                own = advice.robust_range(part, levers, thresholds)
-                report.findings += [words.range(part, own, thresholds)] * (total.workload is None)
-                proposed = own and advice.swept(levers, own.middle)
-            else:
-                proposed = asked if advice.robust_savings(part, asked) else None
-            if proposed and part.workload and total.is_trusted:
-                blocks += advice.policy_blocks(study, part.workload, proposed)
-        report.policy = "\n".join(blocks)
+        proposals = []
+        recommendations = [words.range(total, chosen, thresholds)] if thresholds and total.is_trusted else []
+        for part in total.parts:
+            own = advice.robust_range(part, levers, thresholds)
+            if thresholds and part.workload and not total.workload:
+                recommendations.append(words.range(part, own, thresholds))
+            if own:
+                proposals.append((part, advice.swept(levers, own.middle).at("middle")))
+            elif not thresholds and advice.robust_savings(part, asked):
+                proposals.append((part, asked))
+        # A sweep that asks nothing else leads with its answer.
+        findings = words.outcome(asked, rows[0], is_robust)
+        is_leading = asked == BASELINE and total.is_trusted
+        report = Report(
+            rows, settings.currency, recommendations + findings if is_leading else findings + recommendations
+        )
+        report.policy = "\n".join(block for one in proposals for block in advice.policy_blocks(study, *one))
         report.warnings = words.warnings(asked, left_out, [asked, *sweep])
-        report.assumptions = words.assumptions([asked, *sweep], has_policy=bool(blocks))
+        report.assumptions = words.assumptions([asked, *sweep], left_out, has_policy=bool(report.policy))
         if path := page_path(self.page, project_dir, "replay.html"):
             from turnledger.replay import charts
 

@@ -54,6 +54,7 @@ class Results:
     actuals: dict[str, Any]
     tallies: dict[Question, Tally]
     costs: dict[Question, Decimal | None]
+    parts: tuple["Results", ...] = ()
 
     @property
     def baseline_error(self) -> Decimal | None:
@@ -64,7 +65,9 @@ class Results:
 
     @property
     def is_trusted(self) -> bool:
-        return self.baseline_error is not None and abs(self.baseline_error) <= MOST_BASELINE_ERROR
+        """One workload's error may not hide another's."""
+        misses = [abs((part.costs[BASELINE] or 0) - part.actuals["cost"]) for part in self.parts or [self]]
+        return self.baseline_error is not None and bool(sum(misses) <= MOST_BASELINE_ERROR * self.actuals["cost"])
 
     def saving(self, question: Question, against: Question = BASELINE) -> Decimal | None:
         before, after = self.costs[against], self.costs[question]
@@ -129,8 +132,8 @@ class Study:
         windows = [row["context_window_tokens"] or listed.get(row["model"]) or np.inf for row in self.recorded.groups]
         return self.habits.thresholds(carried, max(windows))
 
-    def run(self, asked: Iterable[Question]) -> tuple[Results, list[Results]]:
-        """The total, and each of the costliest workloads."""
+    def run(self, asked: Iterable[Question]) -> Results:
+        """The total, whose parts are each of the costliest workloads and then the rest together."""
         questions = list(dict.fromkeys([BASELINE, *asked]))
         scenarios = [self.scenario(question) for question in questions]
         tallies = {section: [new_tally(self.prices.tariffs) for _ in questions] for section in self.recorded.sections}
@@ -149,5 +152,5 @@ class Study:
                 dict(zip(questions, whole, strict=True)),
             )
 
-        parts = [results([section], actuals) for section, actuals in self.recorded.sections.items()]
-        return results(list(tallies), self.recorded.total), [part for part in parts if part.workload is not None]
+        parts = tuple(results([section], actuals) for section, actuals in self.recorded.sections.items())
+        return replace(results(list(tallies), self.recorded.total), parts=parts)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from turnledger.replay.arrays import Numbers, Rows
+from turnledger.replay.arrays import Flags, Numbers, Rows
 
 CLASSES = ("input", "cache_write", "cache_write_long", "cache_read", "output", "reasoning")
 INPUT, WRITE, LONG_WRITE, READ, OUTPUT, REASONING = range(len(CLASSES))
@@ -25,13 +25,19 @@ class Tariff(NamedTuple):
     bands: tuple[Band, ...]
     short_seconds: int
     long_seconds: int
+    bills_writes: bool  # Otherwise what is cached is paid for as plain input.
+    offers_long: bool  # Whether the long lifetime has a price.
     window_tokens: int | None
 
 
 @dataclass(frozen=True)
-class Lifetimes:
+class CacheTerms:
+    """The fields of each call's tariff."""
+
     short: Numbers
     long: Numbers
+    bills_writes: Flags
+    offers_long: Flags
 
 
 class Tariffs:
@@ -64,9 +70,10 @@ class Tariffs:
             band += size > limits.take(tariff)
         return band
 
-    def lifetimes(self, tariff: Rows) -> Lifetimes:
+    def cache_terms(self, tariff: Rows) -> CacheTerms:
         short, long = np.array([(one.short_seconds, one.long_seconds) for one in self.tariffs], float).T
-        return Lifetimes(short[tariff], long[tariff])
+        bills_writes, offers_long = np.array([(one.bills_writes, one.offers_long) for one in self.tariffs]).T
+        return CacheTerms(short[tariff], long[tariff], bills_writes[tariff], offers_long[tariff])
 
     def windows(self, tariff: Rows) -> Numbers:
         return np.array([one.window_tokens or np.inf for one in self.tariffs], float)[tariff]

@@ -93,4 +93,5 @@ class Traffic:
     def turn_start(self, offset: int) -> Rows:
         """The first row of the turn `offset` turns on, held between the stream's start and its end."""
         starts: Rows = self._turn_starts.take(self.turn + offset, mode="clip")
-        return starts.clip(self.stream_start, self.stream_end, out=starts)
+        starts = starts.clip(self.stream_start, self.stream_end)
+        return starts

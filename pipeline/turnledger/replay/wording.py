@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from turnledger.formatting import counted, money
-from turnledger.replay.advice import LEAST_SAVING, Range, obstacle
+from turnledger.replay.advice import LEAST_SAVING, Range, not_shrunk, obstacle
 from turnledger.replay.caching import LEAST_CACHED_TOKENS
 from turnledger.replay.habits import ASSUMED_TURNS, LEVELS
 from turnledger.replay.study import BASELINE, MOST_BASELINE_ERROR, Question, Results, Study
@@ -18,6 +18,13 @@ QUALITY = "Answer quality is not modelled: a shorter history or another model ma
 def missing_rates(missing: set[tuple[str, str]]) -> str:
     rates = ", ".join(f"{token_class} of {model}" for model, token_class in sorted(missing))
     return f"A cost is unknown, for want of a rate for {rates} at some call's date and tier. Add it to rates.csv."
+
+
+def shorter_lifetime(calls: int) -> str:
+    return (
+        f"The cache's lifetime is shorter than asked for {counted(calls, 'call')}: the provider offers none so long, "
+        "or the model has no cache_write_long rate in rates.csv or the price list."
+    )
 
 
 def _left_out(left_out: Row, currency: str) -> list[str]:
@@ -61,9 +68,11 @@ class ReplayWords:
             f"{self._money(row['baseline_cost'])}, {distance} the actual {self._money(row['actual_cost'])}."
         )
         if not total.is_trusted:
+            is_hidden = error is not None and abs(error) <= MOST_BASELINE_ERROR
             check += (
-                f" That is past {MOST_BASELINE_ERROR:.0%}: the model does not fit this traffic, "
-                "so nothing is recommended."
+                f" {'Its workloads err in both directions, and together' if is_hidden else 'That is'} past "
+                f"{MOST_BASELINE_ERROR:.0%}: the model does not fit this traffic, so nothing is recommended"
+                f"{'' if total.workload else ' for the whole'}."
             )
         if asked == BASELINE:
             return [check]
@@ -134,6 +143,18 @@ class ReplayWords:
                 f"{counted(now, 'call')} would not fit the context window, against {before:,} as logged. They are "
                 "priced as if they had been sent, and the scenario is not recommended."
             )
+        counts = total.tallies[asked].counts
+        if counts["turns_not_shrunk"]:
+            sentences.append(not_shrunk(counts["turns_not_shrunk"]))
+        if counts["shorter_lifetimes"]:
+            sentences.append(shorter_lifetime(counts["shorter_lifetimes"]))
+        if left_out["turns_without_fixed"] and any(
+            question.levers.shortens or question.compacts for question in questions
+        ):
+            sentences.append(
+                f"The fixed prompt of {counted(left_out['turns_without_fixed'], 'turn')} is unknown, so all of their "
+                "input is treated as history and savings are overstated. Set fixed_tokens in the workload's policy."
+            )
         if left_out["unlogged_summaries"] and any(question.compacts for question in questions):
             sentences.append(
                 f"No summarising call is logged for {counted(left_out['unlogged_summaries'], 'compaction')}. The "
@@ -159,7 +180,7 @@ class ReplayWords:
             )
         return sentences
 
-    def assumptions(self, questions: Sequence[Question], *, has_policy: bool) -> list[str]:
+    def assumptions(self, questions: Sequence[Question], left_out: Row, *, has_policy: bool) -> list[str]:
         levers, habits, actuals = questions[0].levers, self._study.habits, self._total.actuals
         sentences = ["Every figure but the actual cost is modelled."]
         if changed := self._total.tallies[BASELINE].counts["changed_prefixes"]:
@@ -175,11 +196,15 @@ class ReplayWords:
                 + " As in the log, the summariser reads without the cache."
                 * (levers.summariser is None and not habits.is_summariser_in_cache.all())
             )
+        if left_out["turns_with_learned_fixed"] and any(one.levers.shortens or one.compacts for one in questions):
+            sentences.append(
+                f"The fixed prompt of {counted(left_out['turns_with_learned_fixed'], 'turn')} is not logged, and is "
+                "inferred from the smallest opening prompts."
+            )
         if levers.caches:
             sentences.append(
                 f"Where caching is new, every prompt of {LEAST_CACHED_TOKENS:,} tokens or more is cached whole, its "
-                "earlier part never changes, and conversations share the fixed prompt. No lifetime is taken to "
-                "outlast the provider's longest."
+                "earlier part never changes, and conversations share the fixed prompt."
             )
         if levers.model:
             sentences.append(f"{levers.model} is taken to count and write as many tokens as the logged models.")
