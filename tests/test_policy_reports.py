@@ -45,7 +45,7 @@ def test_the_review_has_the_findings_zones_groups_errors_and_missing_facts(ledge
     for sentence in (
         "The audit has 2 findings. The gravest, in w: requests sent above the hard stop.",
         # 4,000 tokens against 8,000, with margins of 3,550 and 880.
-        "cost 50.0% less under v2, enforced than under v2, observed: more than chance would explain",
+        "cost 50.0% less under v2 (enforced) than under v2 (observed): more than chance would explain",
         "1 counter_unavailable",
         "m1: max_output_tokens and state.",
     ):

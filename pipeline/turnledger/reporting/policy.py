@@ -29,7 +29,7 @@ def lede(figures: Figures) -> str:
 
 def group_name(group: Row) -> str:
     mode = MODES.get(group["policy_mode"])
-    return (group["policy_version"] or "no version") + (f", {mode}" if mode else "")
+    return (group["policy_version"] or "no version") + (f" ({mode})" if mode else "")
 
 
 def comparisons(figures: Figures) -> list[str]:
