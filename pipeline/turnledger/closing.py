@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from turnledger.errors import TurnledgerError
-from turnledger.inputs import RATES_FILE, accounting_settings
+from turnledger.exports.chargeback import choose_month, prepare_chargeback
+from turnledger.inputs import EXCHANGE_FILE, RATES_FILE, accounting_settings
 from turnledger.ledger import Connection, fetch_dicts, insert_rows, note_state_changed, set_variable
 from turnledger.reporting.closed import to_stored
 from turnledger.reporting.publishing import current_review
@@ -37,8 +38,11 @@ def close_month(
     if if_tied and untied:
         return CloseResult(month, "left_open", settings.currency, not_tied=untied)
 
-    now, rates = datetime.now(UTC), project_dir / RATES_FILE
+    now = datetime.now(UTC)
+    rates = b"".join(path.read_bytes() for name in (RATES_FILE, EXCHANGE_FILE) if (path := project_dir / name).exists())
     set_variable(connection, "closing_month", _first_day(month))
+    choose_month(connection, month)
+    prepare_chargeback(connection, settings)
     connection.execute(read_sql("closing/sign"))
     [prints] = fetch_dicts(connection, read_sql("closing/prints"))
     closing = {
@@ -49,7 +53,7 @@ def close_month(
         "timezone": settings.timezone,
         "currency": settings.currency,
         "inputs_hash": prints["inputs_hash"],
-        "rates_hash": _hash((rates.read_bytes() if rates.exists() else b"") + prints["list_versions"].encode()),
+        "rates_hash": _hash(rates + prints["list_versions"].encode()),
         "settings_hash": _hash(accounting_settings(settings).encode()),
     }
     figures.rows["closing"] = [closing | {"closed_at": now.astimezone(settings.zone).date()}]
@@ -63,12 +67,10 @@ def reopen_month(connection: Connection, month: str, reason: str | None) -> Clos
     signed = _closing(connection, month)
     if signed is None:
         raise TurnledgerError(f'{month} is not closed. See which are: turnledger query "select * from closed_months"')
-    [(carrier,)] = connection.execute(
-        "select max(booked_in) from restatements where is_closed and month = ?", [_first_day(month)]
-    ).fetchall()
+    [(carrier,)] = connection.execute(read_sql("closing/carrier"), {"month": _first_day(month)}).fetchall()
     if carrier:
         raise TurnledgerError(
-            f"{carrier:%Y-%m} was closed with a restatement of {month}, which would then count twice. "
+            f"{carrier:%Y-%m} was closed with a change to {month}, which would then count twice. "
             f"Nothing was changed. Reopen {carrier:%Y-%m} first."
         )
     connection.execute(

@@ -1,4 +1,4 @@
--- Records the amounts and the files of the next closing, for `closing_month`.
+-- Records the amounts, the bills and the files of the next closing, for `closing_month`, whose `chargeback` is made.
 -- noqa: disable=AM04
 
 set variable closing_id = (select coalesce(max(closing_id), 0) + 1 from closings);
@@ -17,6 +17,29 @@ select
     getvariable('closing_id') as closing_id
 from restatements
 where booked_in = getvariable('closing_month') and not is_closed;
+
+insert into closed_charges by name
+select
+    * exclude (month, status, currency, calls, tokens, unpriced_tokens),
+    getvariable('closing_id') as closing_id
+from chargeback
+where charge not in ('direct', 'restatement');
+
+insert into closed_bills by name
+select
+    month,
+    provider,
+    billed_cost,
+    ledger_cost,
+    status,
+    getvariable('closing_id') as closing_id
+from (
+    select * from bill_months
+    where month = getvariable('closing_month') and status <> 'no_bill'
+    union all by name
+    select * from late_bills
+    where booked_in = getvariable('closing_month') and not is_closed
+);
 
 insert into closed_inputs
 select

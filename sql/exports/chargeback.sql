@@ -74,7 +74,7 @@ charges as (
         * exclude (cents, held_because, whole_cents, remainder, spare_cents, place),
         sign(shares_rounded.cents) * (whole_cents + if(place <= spare_cents, 1, 0)) as cents,
         'modelled' as basis,
-        if(month = for_month, null, 'offsets a restatement that the bill already covered') as note
+        if(month = for_month, null, 'the change since its month was closed') as note
     from shares_rounded
     union all by name
     select
@@ -87,6 +87,14 @@ charges as (
         held_because as note
     from shared_costs
     where held_because is not null
+    union all by name
+    select
+        closed_landings.month,
+        closed_charges.* exclude (closing_id, amount),
+        to_cents(closed_charges.amount) as cents
+    from closed_charges
+    inner join closed_landings using (closing_id)
+    where is_exported(closed_landings.month)
 )
 
 select

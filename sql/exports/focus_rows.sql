@@ -5,8 +5,14 @@ with list_prices as (
     select
         rate_cards.card_id,
         rate_offers.token_class,
-        arg_max(rate_offers.per_million, rate_offers.above_tokens) as list_per_million
+        cast(
+            arg_max(rate_offers.per_million, rate_offers.above_tokens)
+            * any_value(if(settings.currency = 'USD', 1, exchange_rates.rate)) as decimal(24, 12)
+        ) as list_per_million
     from rate_cards
+    cross join settings
+    left join exchange_rates
+        on exchange_rates.currency = 'USD' and rate_cards.day between exchange_rates.first_day and exchange_rates.last_day
     inner join rate_offers
         on rate_cards.key_id = rate_offers.key_id
         and rate_cards.from_us >= rate_offers.from_us

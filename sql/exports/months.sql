@@ -7,7 +7,7 @@ with days as (
     union all
     select month as day from closed_months
     union all
-    select booked_in as day from restatements
+    select booked_in as day from closed_landings
 )
 
 select distinct strftime(day, '%Y-%m') as month

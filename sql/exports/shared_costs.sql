@@ -25,57 +25,6 @@ differences as (
     where bill_days.status in ('compared', 'outside_logs')
 ),
 
-billed_in_full as (
-    select
-        cast(date_trunc('month', day) as date) as month,
-        provider
-    from bill_days
-    group by all
-    having bool_and(status in ('compared', 'outside_logs'))
-),
-
-prepaid as (
-    select distinct
-        cast(date_trunc('month', day) as date) as month,
-        provider
-    from daily_usage
-    where not is_billed_per_token
-),
-
--- A closed month was charged its whole bill, so a later change to its calls only moves money between owners.
--- The closed month keeps the difference from what was signed, and the month that restates it gives that back.
-already_billed as (
-    select
-        restatements.booked_in,
-        restatements.month,
-        restatements.provider,
-        restatements.amount
-    from restatements
-    semi join billed_in_full using (month, provider)
-    anti join prepaid using (month, provider)
-),
-
-entries as (
-    select
-        *,
-        month as for_month
-    from differences
-    union all by name
-    select
-        month,
-        month as for_month,
-        provider,
-        amount
-    from already_billed
-    union all by name
-    select
-        booked_in as month,
-        already_billed.month as for_month,
-        provider,
-        -amount as amount
-    from already_billed
-),
-
 usage as (
     select
         month as for_month,
@@ -84,26 +33,25 @@ usage as (
     group by month
 ),
 
-costs as (
+standing as (
     select
-        entries.month,
-        entries.for_month,
+        differences.month as for_month,
         'bill' as charge,
-        entries.provider as name,
+        differences.provider as name,
         getvariable('bill_key') as spread_by,
         case
-            when entries.is_outside_logs or usage.for_month is null then 'billed for days that the logs do not cover'
+            when differences.is_outside_logs or usage.for_month is null
+                then 'billed for days that the logs do not cover'
             when not getvariable('spread_bills') then 'spread_bills is off'
             when usage.has_unpriced and getvariable('bill_key') = 'cost'
                 then 'cost is no key while some usage is unpriced; add its rates, or spread by tokens'
         end as held_because,
-        to_cents(sum(entries.amount)) as cents
-    from entries
-    left join usage on entries.for_month = usage.for_month
+        to_cents(sum(differences.amount)) as cents
+    from differences
+    left join usage on differences.month = usage.for_month
     group by all
     union all
     select
-        cast(cost.month || '-01' as date) as month,
         cast(cost.month || '-01' as date) as for_month,
         'shared' as charge,
         cost.name,
@@ -111,6 +59,40 @@ costs as (
         null as held_because,
         to_cents(cost.amount) as cents
     from stated
+),
+
+signed as (
+    select
+        closed_charges.for_month,
+        replace(closed_charges.charge, 'unallocated', 'bill') as charge,
+        closed_charges.name,
+        closed_charges.spread_by as signed_key,
+        if(closed_charges.charge = 'unallocated', closed_charges.note, null) as held_because,
+        -to_cents(closed_charges.amount) as cents
+    from closed_charges
+    semi join closed_landings using (closing_id)
+),
+
+entries as (
+    select * from standing
+    union all by name
+    select * from signed
+),
+
+-- What a closing signed stays. Only the change since then is spread, in the month that takes it in.
+costs as (
+    select
+        coalesce(closed_landings.booked_in, entries.for_month) as month,
+        entries.for_month,
+        entries.charge,
+        entries.name,
+        entries.held_because,
+        coalesce(min(entries.spread_by), min(entries.signed_key)) as spread_by,
+        sum(entries.cents) as cents
+    from entries
+    left join closed_landings on entries.for_month = closed_landings.month
+    where closed_landings.is_own_currency is not false
+    group by all
 )
 
 select *

@@ -53,7 +53,7 @@ def read_budgets(path: Path, settings: Settings, connection: Connection) -> list
     has_names = bool({"workload", "team"} & {squashed(cell) for cell in header})
     seen: dict[tuple[Any, ...], int] = {}
     for row in sheet.rows:
-        wrong = list(_row_problems(row, settings, has_names=has_names, has_currency=bool(stated)))
+        wrong = list(_row_problems(row, settings, has_names=has_names))
         for name in ("workload", "team"):
             row[name] = None if row[name] == EVERYTHING else row[name]
         key = (row["month"], *(row[name] and squashed(row[name]) for name in ("workload", "team")))
@@ -61,6 +61,10 @@ def read_budgets(path: Path, settings: Settings, connection: Connection) -> list
             name = row["workload"] or row["team"] or "the total"
             wrong.append(f"{name} has a budget for {row['month']:%Y-%m} on line {seen[key]} too. Keep one row.")
         problems += [(row["line"], problem) for problem in wrong]
+    unlabelled = [row for row in sheet.rows if not (stated or row["currency"] or row["amount_currency"])]
+    if unlabelled and settings.currency != settings.rates_currency:
+        either = f"the amounts could be in {settings.currency} or {settings.rates_currency}. Budgets are in the first:"
+        problems.append((header_line, f'{either} say so with the header "amount ({settings.currency})".'))
     refuse(path, problems)
     return [row | {"amount": f"{row['amount']:f}"} for row in sheet.rows]
 
@@ -85,7 +89,7 @@ def _column_problems(other_names: list[str], header: list[str]) -> Iterator[str]
             yield f"the column {name!r} is not known. Name it workload or team, or put 'note' in its name."
 
 
-def _row_problems(row: dict[str, Any], settings: Settings, *, has_names: bool, has_currency: bool) -> Iterator[str]:
+def _row_problems(row: dict[str, Any], settings: Settings, *, has_names: bool) -> Iterator[str]:
     if row["problem"]:
         yield f"the row {row['problem']}."
         return
@@ -95,11 +99,6 @@ def _row_problems(row: dict[str, Any], settings: Settings, *, has_names: bool, h
     signs = [sign for sign in (row["currency"], row["amount_currency"]) if sign]
     if foreign := [sign for sign in signs if is_foreign(sign, settings.currency)]:
         yield _other_currency(foreign[0], settings)
-    elif settings.currency != settings.rates_currency and not (signs or has_currency):
-        yield (
-            f"the amount could be in {settings.currency} or {settings.rates_currency}. "
-            f'Budgets are in {settings.currency}: say so with the header "amount ({settings.currency})".'
-        )
 
 
 def _other_currency(sign: str, settings: Settings) -> str:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from turnledger.errors import TurnledgerError, UsageError, did_you_mean
-from turnledger.exports.chargeback import chargeback_table
+from turnledger.exports.chargeback import chargeback_table, choose_month
 from turnledger.exports.focus import export_focus
 from turnledger.exports.views import export_dispute, export_parquet, export_workbook
 from turnledger.exports.writers import write_table
-from turnledger.inputs import RATES_FILE
-from turnledger.ledger import Connection, Progress, set_variable
+from turnledger.inputs import INPUT_FILES
+from turnledger.ledger import Connection, Progress
 from turnledger.queries import parse_month
 from turnledger.resources import read_sql
 from turnledger.settings import Settings
@@ -48,8 +48,8 @@ class Export:
             return export_parquet(connection, settings, self.path or out_dir / "parquet", progress)
         name = "ledger" if self.kind == "xlsx" else self.kind
         path = self.path or out_dir / f"{name}-{self.month or 'all'}{(*SUFFIXES[self.kind], '.csv')[0]}"
-        if path.resolve() == (out_dir.parent / RATES_FILE).resolve():
-            raise UsageError(f"{path} holds the project's rates. Export to another file.")
+        if path.resolve() in [(out_dir.parent / name).resolve() for name in INPUT_FILES]:
+            raise UsageError(f"{path} holds the project's {path.stem.replace('_', ' ')}. Export to another file.")
         progress(f"Exporting {path.name}")
         if self.kind == "dispute":
             return [export_dispute(connection, path, self.month)]
@@ -61,8 +61,7 @@ class Export:
         return [write_table(path, "chargeback", chargeback_table(connection, settings))]
 
     def _choose_month(self, connection: Connection, settings: Settings) -> None:
-        set_variable(connection, "export_month", self.month)
-        connection.execute(read_sql("exports/macros"))
+        choose_month(connection, self.month)
         months = [month for (month,) in connection.execute(read_sql("exports/months")).fetchall()]
         if self.month and self.month not in [*months, *(cost.month for cost in settings.chargeback.shared)]:
             held = f"Its months are {', '.join(months)}." if months else "It is empty."

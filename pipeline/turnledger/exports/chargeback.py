@@ -21,14 +21,39 @@ PROBLEMS = {
 
 
 def chargeback_table(connection: Connection, settings: Settings) -> Table:
+    prepare_chargeback(connection, settings)
+    return fetch_table(connection, "select * from chargeback")
+
+
+def choose_month(connection: Connection, month: str | None) -> None:
+    set_variable(connection, "export_month", month)
+    connection.execute(read_sql("exports/macros"))
+
+
+def prepare_chargeback(connection: Connection, settings: Settings) -> None:
+    """Makes the temporary table `chargeback`, for the month chosen."""
     chargeback = settings.chargeback
-    stated = [cost.model_dump() | {"spread_by": cost.spread_by or chargeback.spread_by} for cost in chargeback.shared]
+    _require_one_currency(settings)
+    stated = [
+        cost.model_dump(exclude={"currency"}) | {"spread_by": cost.spread_by or chargeback.spread_by}
+        for cost in chargeback.shared
+    ]
     set_variable(connection, "stated_costs", json.dumps(stated, default=lambda amount: f"{amount:f}"))
     set_variable(connection, "bill_key", chargeback.spread_by)
     set_variable(connection, "spread_bills", chargeback.spread_bills)
     for step in ("owner_months", "shared_costs", "spread_keys"):
-        connection.execute(f"create temp table {step} as {read_sql(f'exports/{step}')}")
+        connection.execute(f"create or replace temp table {step} as {read_sql(f'exports/{step}')}")
     if problems := fetch_dicts(connection, read_sql("exports/chargeback_problems")):
         lines = [PROBLEMS[row["problem"]].format(file=SETTINGS_FILE, **row) for row in problems]
         raise TurnledgerError("\n".join([*lines, "Nothing was written."]))
-    return fetch_table(connection, read_sql("exports/chargeback"))
+    connection.execute(f"create or replace temp table chargeback as {read_sql('exports/chargeback')}")
+
+
+def _require_one_currency(settings: Settings) -> None:
+    for cost in settings.chargeback.shared:
+        if (currency := cost.currency or settings.rates_currency) != settings.currency:
+            raise TurnledgerError(
+                f"{SETTINGS_FILE}: the shared cost {cost.name!r} of {cost.month} is taken to be in {currency}, but the "
+                f'chargeback is in {settings.currency}. State it in that, with currency = "{settings.currency}". '
+                "Nothing was written."
+            )

@@ -12,6 +12,10 @@ from turnledger.settings import Settings
 # The workbook's views, and which of their rows belong to the month asked for.
 SHEETS = {
     "monthly_amounts": "is_exported(month)",
+    "budget_status": "is_exported(month)",
+    "budget_burndown": "is_exported(month)",
+    "spend_bridge": "is_exported(month)",
+    "owner_bridges": "is_exported(month)",
     "daily_spend": "is_exported(day)",
     "daily_history": "is_exported(day)",
     "cache_misses": "is_exported(day)",
@@ -24,6 +28,7 @@ SHEETS = {
     "bill_disputes": "touches_export(first_day, last_day)",
     "closed_months": "is_exported(month)",
     "restatements": "is_exported(month) or is_exported(booked_in)",
+    "late_bills": "is_exported(month) or is_exported(booked_in)",
     "missing_rates": "touches_export(first_day, last_day)",
     "log_gaps": "is_exported(day)",
 }
@@ -32,11 +37,12 @@ SHEETS = {
 def export_parquet(connection: Connection, settings: Settings, folder: Path, progress: Progress) -> list[Path]:
     """One file per public view. Each is replaced whole, so a tool that has one open is in nobody's way."""
     paths = [folder / f"{name}.parquet" for name in sorted(models()) if models()[name].is_public]
+    options = f"format parquet, use_tmp_file false, kv_metadata {{currency: '{settings.currency}'}}"
     with writing_folder(folder, settings.wait_seconds):
         for path in paths:
             progress(f"Exporting {path.name}")
             with replacing(path) as beside:
-                connection.execute(f"copy {path.stem} to ? (format parquet, use_tmp_file false)", [str(beside)])
+                connection.execute(f"copy {path.stem} to ? ({options})", [str(beside)])
     return paths
 
 

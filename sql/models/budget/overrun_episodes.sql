@@ -1,4 +1,4 @@
--- One incident for each stated budget that is passed, or whose whole forecast range lies above it two days running.
+-- One incident for each stated budget that is passed, or that two days running lies well under the forecast's range.
 -- It ends with its month, or before that once the whole range has been under the budget for two days.
 -- store: scratch
 
@@ -9,7 +9,7 @@ with judged as (
         budget_amounts.name,
         spend_forecasts.made_on as day,
         spend_forecasts.forecast - budget_amounts.budget as excess,
-        sign(spend_forecasts.forecast_low - budget_amounts.budget) = 1 as is_above,
+        excess > 1.5 * (spend_forecasts.forecast - spend_forecasts.forecast_low) as is_above,
         spend_forecasts.forecast_high <= budget_amounts.budget as is_below
     from spend_forecasts
     inner join budget_amounts

@@ -69,5 +69,6 @@ select
     spent,
     list_transform(usuals, lambda amount: amount * greatest(0, 1 + believed_shift)) as next_week,
     noise_variance,
-    drift_variance
+    -- A few calm weeks do not prove that the level stays.
+    drift_variance + (0.025 * usual_week) ** 2 as drift_variance
 from believed

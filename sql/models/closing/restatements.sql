@@ -1,23 +1,13 @@
 -- What has changed in closed months since they were signed, and the month that takes each change in. Public.
 -- noqa: disable=AM04
 
-with closed as (
-    select
-        closings.closing_id,
-        closings.month,
-        closings.currency = settings.currency as is_own_currency
-    from closings
-    cross join settings
-    where closings.reopened_at is null
-),
-
-signed as (
+with signed as (
     select
         closed_amounts.*,
         closed.month as booked_in,
         closed.is_own_currency
     from closed_amounts
-    inner join closed on closed_amounts.closing_id = closed.closing_id
+    inner join closed_landings as closed on closed_amounts.closing_id = closed.closing_id
 ),
 
 entries as (
@@ -26,7 +16,7 @@ entries as (
         closed.is_own_currency,
         1 as sign
     from monthly_amounts
-    inner join closed on monthly_amounts.month = closed.month
+    inner join closed_landings as closed on monthly_amounts.month = closed.month
     union all by name
     select
         * exclude (closing_id, booked_in),
@@ -48,22 +38,6 @@ changes as (
         case when bool_and(is_own_currency) then sum(sign * cost) end as amount
     from entries
     group by month, workload, team, provider, model
-),
-
--- The next open month with calls, or while there is none, the one after the last closed.
-landings as (
-    select
-        closed.month,
-        coalesce(
-            (
-                select min(monthly_amounts.month) from monthly_amounts
-                where
-                    monthly_amounts.month > closed.month
-                    and monthly_amounts.month not in (select others.month from closed as others)
-            ),
-            cast(max(closed.month) over () + interval 1 month as date)
-        ) as booked_in
-    from closed
 )
 
 select
@@ -71,7 +45,7 @@ select
     false as is_closed,
     changes.*
 from changes
-inner join landings on changes.month = landings.month
+inner join closed_landings as landings on changes.month = landings.month
 where changes.calls <> 0 or changes.tokens <> 0 or changes.unpriced_tokens <> 0 or changes.amount <> 0
 union all by name
 select

@@ -1,0 +1,12 @@
+-- The latest closed month that has taken in a change to `$month`.
+
+select max(month) as carrier
+from closed_landings
+where
+    month <> $month and closing_id in (
+        select closed_amounts.closing_id from closed_amounts
+        where closed_amounts.month = $month
+        union
+        select closed_charges.closing_id from closed_charges
+        where closed_charges.for_month = $month
+    )
