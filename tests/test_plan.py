@@ -156,6 +156,7 @@ def test_defaults_and_models_come_from_the_ledger(tmp_path):
         ({"system": "1.200"}, "--system takes a whole number"),
         ({"input_rate": "0,25"}, "--input-rate takes a price"),
         ({"input_rate": "nan"}, "--input-rate takes a price"),
+        ({"conversations_per_day": "10.000"}, "--conversations-per-day takes"),
         ({"gap": "soon"}, "--gap takes a time"),
         ({"model": "gpt-4o"}, "not both"),
         ({"summary_tokens": 500}, "Give --compact-at too"),

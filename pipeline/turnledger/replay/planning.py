@@ -1,5 +1,6 @@
 """`turnledger plan`: what a feature will cost before it is built."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, time
@@ -41,9 +42,13 @@ def _parse_amount(value: object, name: str) -> Decimal:
             return amount
     except InvalidOperation:
         pass
-    if name == "conversations_per_day":
-        return Decimal(parse_count(value, name))
     raise UsageError(f"{option(name)} takes a price per million tokens, such as 3 or 0.25, not {value!r}.")
+
+
+def _parse_volume(value: object) -> Decimal:
+    """2.5 is a fraction, but 10.000 may well be ten thousand."""
+    is_fraction = re.fullmatch(r"\d+\.\d\d?", str(value).strip())
+    return Decimal(str(value)) if is_fraction else Decimal(parse_count(value, "conversations_per_day"))
 
 
 def typed_tariff(rates: dict[str, Decimal]) -> Tariff:
@@ -103,9 +108,7 @@ class Plan:
             raise UsageError("Give --model or the rates, not both. A model's own rates go in rates.csv.")
         if levers.cache is None and rates.keys() & {"cache_read_rate", "cache_write_rate"}:
             levers = replace(levers, cache="on")
-        volume = (
-            None if conversations_per_day is None else _parse_amount(conversations_per_day, "conversations_per_day")
-        )
+        volume = None if conversations_per_day is None else _parse_volume(conversations_per_day)
         tokens = None if window is None else parse_count(window, "window", least=1)
         return cls(shape, levers, rates, volume, tokens, workload, queries.parse_day(on, "on"), page)
 
@@ -172,7 +175,7 @@ class Plan:
         starts = [(start, row) for row in quoted for start in row["starts_us"] if start <= noon.timestamp() * 1e6]
         in_force = {row["logged_model"]: row for _, row in sorted(starts, key=lambda entry: entry[0])}
         if self.levers.model:
-            require_rates([in_force[self.levers.model]], self.levers.model)
+            require_rates([in_force[self.levers.model]], self.levers.model, settings.currency)
         windows = {facts.model: facts.context_window_tokens for facts in settings.models}
         tariffs = [in_force[model]["tariff"] for model in models]
         return [

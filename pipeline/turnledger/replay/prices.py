@@ -60,11 +60,12 @@ def quote(project_dir: Path, settings: Settings, calls: Sequence[Row], ledger: C
         return read_tariffs(scratch)
 
 
-def require_rates(quoted: Sequence[Row], model: str) -> None:
+def require_rates(quoted: Sequence[Row], model: str, currency: str) -> None:
     if not any(rate is not None for row in quoted for rates in row["rates"] for rate in rates):
+        converted = f" A rate in another currency than {currency} needs that day's row in exchange_rates.csv."
         raise TurnledgerError(
-            f"There is no rate for the model {model!r}, in rates.csv or in the price list. "
-            "Check its spelling, or add a row for it to rates.csv."
+            f"There is no rate for the model {model!r} at that date, in rates.csv or in the price list. "
+            f"Check its spelling, or add a row for it to rates.csv.{converted * (currency != 'USD')}"
         )
 
 
@@ -79,7 +80,7 @@ class LedgerPrices:
             quoted = quote(
                 project_dir, settings, fetch_dicts(connection, f"{sql} from rate_cards", [model]), connection
             )
-            require_rates(quoted, model)
+            require_rates(quoted, model, settings.currency)
         self.tariffs = Tariffs(row["tariff"] for row in [*logged, *quoted])
         places = {place: n for n, place in enumerate({(row["service_tier"], row["region"]) for row in logged})}
         self._card_tariffs, self._card_places = np.zeros((2, sum(len(row["card_numbers"]) for row in logged)), np.int64)

@@ -86,11 +86,11 @@ class Replay:
         ]
         words = ReplayWords(study, total, settings.currency)
         proposals = []
-        recommendations = [words.range(total, chosen, thresholds)] if thresholds and total.is_trusted else []
+        recommendations = [words.range(total, chosen, thresholds, levers)] if thresholds and total.is_trusted else []
         for part in total.parts:
             own = advice.robust_range(part, levers, thresholds)
             if thresholds and part.workload and not total.workload:
-                recommendations.append(words.range(part, own, thresholds))
+                recommendations.append(words.range(part, own, thresholds, levers))
             if own:
                 proposals.append((part, advice.swept(levers, own.middle).at("middle")))
             elif not thresholds and advice.robust_savings(part, asked):

@@ -79,7 +79,7 @@ class Traffic:
     def stream_end(self) -> Rows:
         """One past the stream's last row."""
         ends = np.append(np.flatnonzero(self.opens_stream)[1:], len(self))
-        return ends[np.cumsum(self.opens_stream) - 1]
+        return np.repeat(ends, np.diff(ends, prepend=0))
 
     @cached_property
     def turn(self) -> Rows:
@@ -93,5 +93,4 @@ class Traffic:
     def turn_start(self, offset: int) -> Rows:
         """The first row of the turn `offset` turns on, held between the stream's start and its end."""
         starts: Rows = self._turn_starts.take(self.turn + offset, mode="clip")
-        starts = starts.clip(self.stream_start, self.stream_end)
-        return starts
+        return starts.clip(self.stream_start, self.stream_end)

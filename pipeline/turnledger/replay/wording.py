@@ -8,6 +8,7 @@ from turnledger.formatting import counted, money
 from turnledger.replay.advice import LEAST_SAVING, Range, not_shrunk, obstacle
 from turnledger.replay.caching import LEAST_CACHED_TOKENS
 from turnledger.replay.habits import ASSUMED_TURNS, LEVELS
+from turnledger.replay.levers import Levers
 from turnledger.replay.study import BASELINE, MOST_BASELINE_ERROR, Question, Results, Study
 
 Row = dict[str, Any]
@@ -114,7 +115,7 @@ class ReplayWords:
             f"{row['pending_compactions']:,} more may yet pay back."
         )
 
-    def range(self, results: Results, chosen: Range | None, thresholds: Sequence[int]) -> str:
+    def range(self, results: Results, chosen: Range | None, thresholds: Sequence[int], levers: Levers) -> str:
         who = results.workload or "One threshold for all workloads"
         if not results.is_trusted:
             error = "unknown" if results.baseline_error is None else f"{results.baseline_error:+.1%}"
@@ -124,12 +125,13 @@ class ReplayWords:
                 f"{who}: no threshold from {thresholds[0]:,} to {thresholds[-1]:,} saves {LEAST_SAVING:.0%} under "
                 "low, middle and high re-reading alike, so none is recommended."
             )
+        beyond = " beyond the other levers," * (levers.without_compaction() != Levers())
         alone = " It is the only one tried that does; try more near it with --thresholds." * (
             len(chosen.thresholds) == 1
         )
         return (
             f"{who}: compact at {chosen}. That saves {self._money(chosen.least_saving)} to "
-            f"{self._money(chosen.most_saving)} under low, middle and high re-reading.{alone}"
+            f"{self._money(chosen.most_saving)}{beyond} under low, middle and high re-reading.{alone}"
         )
 
     def warnings(self, asked: Question, left_out: Row, questions: Sequence[Question]) -> list[str]:
@@ -192,7 +194,11 @@ class ReplayWords:
             sentences.append(self._rereading(rereading))
         if any(question.compacts for question in questions):
             sentences.append(
-                "A threshold replaces the logged compactions, and its summarising calls fail as often as theirs."
+                (
+                    "A threshold replaces the logged compactions, and its summarising calls fail as often as theirs."
+                    if habits.is_measured.any()
+                    else "No compaction is taken to fail."
+                )
                 + " As in the log, the summariser reads without the cache."
                 * (levers.summariser is None and not habits.is_summariser_in_cache.all())
             )
@@ -213,7 +219,7 @@ class ReplayWords:
                 f"{counted(actuals['calls_without_conversation'], 'call')} with no conversation_ref cannot have "
                 "a history replayed, and each counts as a conversation."
             )
-        if has_policy and levers.without_compaction().describe() != BASELINE.levers.describe():
+        if has_policy and levers.without_compaction() != Levers():
             sentences.append("A policy holds only the threshold. The other levers are changes to the application.")
         return [*sentences, QUALITY]
 
