@@ -7,7 +7,9 @@ import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import duckdb
@@ -35,11 +37,16 @@ def open_ledger(path: Path, settings: Settings, progress: Progress, *, write: bo
     # DuckDB creates the ledger, its log and its spill files itself, so only the umask can keep them private.
     previous_umask = os.umask(0o077) if write else None
     try:
-        if not path.exists():
+        if is_new := not path.exists():
+            # Whatever fills it needs Arrow, which Python can import while DuckDB sets the file up.
+            Thread(target=import_module, args=["pyarrow"]).start()
             _create_empty(path, settings, progress)
         with _connect(path, settings, progress, write=write) as connection:
             connection.execute("set timezone = 'UTC'; set enable_progress_bar = false")
-            _check_format(connection, path, write=write)
+            if is_new:
+                _create_schema(connection)
+            else:
+                _check_format(connection, path, write=write)
             yield connection
     except duckdb.OutOfMemoryException as error:
         raise TurnledgerError(
@@ -150,6 +157,12 @@ def _lock_holder(message: str) -> str | None:
     return "another process" if "Could not set lock" in message else None
 
 
+def _create_schema(connection: Connection) -> None:
+    with transaction(connection):
+        connection.execute("".join(read_sql(f"schema/{path.stem}") for path in sorted(SQL_DIR.glob("schema/*.sql"))))
+        write_info(connection, format_version=FORMAT_VERSION, hash_key=secrets.token_hex(32), facts_revision=0)
+
+
 def _check_format(connection: Connection, path: Path, *, write: bool) -> None:
     try:
         version = int(read_info(connection)["format_version"])
@@ -158,10 +171,7 @@ def _check_format(connection: Connection, path: Path, *, write: bool) -> None:
             raise TurnledgerError(f"{path} is not a turnledger ledger. Move it, or use another project.") from None
         if not write:
             raise no_ledger(path) from None
-        with transaction(connection):
-            for path in sorted((SQL_DIR / "schema").glob("*.sql")):
-                connection.execute(read_sql(f"schema/{path.stem}"))
-            write_info(connection, format_version=FORMAT_VERSION, hash_key=secrets.token_hex(32), facts_revision=0)
+        _create_schema(connection)
         return
     if version > FORMAT_VERSION:
         raise TurnledgerError(
@@ -197,6 +207,8 @@ def note_state_changed(connection: Connection) -> None:
 
 def insert_rows(connection: Connection, table: str, rows: Iterable[Mapping[str, object]]) -> None:
     """One statement for any number of rows. Decimals and times travel as text, so nothing is rounded."""
+    if not (rows := list(rows)):
+        return
     relation = connection.table(table)
     structure = [dict(zip(relation.columns, map(str, relation.types), strict=True))]
     connection.execute(

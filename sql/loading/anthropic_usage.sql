@@ -94,6 +94,15 @@ list_transform([anthropic_call(usage)], lambda block: list_transform(block.passe
     end
 }))[1];
 
+-- A pass's counts in the shape of event_counts, or `counts` where the response has no passes.
+create or replace temp macro pass_counts(pass, counts) as
+case
+    when pass is null then counts
+    else cast_to_type(struct_insert(
+        pass, audio_input_tokens_actual := null, cached_audio_tokens_actual := null, audio_output_tokens_actual := null
+    ), counts)
+end;
+
 create or replace temp macro anthropic_tier(usage) as if(usage.speed = 'fast', 'fast', usage.service_tier);
 
 create or replace temp macro anthropic_region(usage) as

@@ -1,5 +1,5 @@
 -- An empty table for the records of one slice that cannot go straight to `facts`.
--- noqa: disable=AL03, AM04, AM08, PRS, RF02
+-- noqa: disable=AL03, AM04, AM08, AM09, LT14, PRS, RF02
 
 create or replace temp table checked_records as
 select

@@ -12,7 +12,8 @@ with typed as (
         problem,
         problem_field,
         event_time as time_text,
-        to_iso_time(event_time, day_first) as iso_time,
+        to_unix_time(event_time) as unix_time,
+        case when unix_time is null then to_iso_time(event_time, day_first) end as iso_time,
         to_reference(request_id) as request_id,
         is_provider_id,
         coalesce(pass_number, 0) as pass_number,
@@ -74,8 +75,12 @@ with typed as (
 timed as (
     select
         *,
-        cast(try_cast(iso_time as timestamptz) as timestamp) as logged_at,
-        has_zone(iso_time) as has_zone,
+        case
+            when unix_time is not null then unix_time
+            when suffix(iso_time, 'Z') then try_cast(iso_time as timestamp)  -- Far quicker than through a zone.
+            else cast(try_cast(iso_time as timestamptz) as timestamp)
+        end as logged_at,
+        unix_time is not null or has_zone(iso_time) as has_zone,
         coalesce(read_tokens, write_tokens, long_tokens) is not null as has_cache_fields,
         input_tokens - coalesce(read_tokens, 0) - coalesce(write_tokens, 0) - coalesce(long_tokens, 0)
             as uncached_tokens,
@@ -164,17 +169,20 @@ checked as (
 
 select
     * exclude (
-        problem, problem_field, time_text, iso_time, is_provider_id, service_tier, read_tokens, write_tokens,
-        long_tokens, triggered_word, anchor_word, has_cache_fields, uncached_tokens, audio_read_tokens, bad_count,
-        rejection
+        problem, problem_field, time_text, unix_time, iso_time, is_provider_id, service_tier, read_tokens,
+        write_tokens, long_tokens, triggered_word, anchor_word, has_cache_fields, uncached_tokens, audio_read_tokens,
+        bad_count, rejection
     ),
     -- These prefixes are unique across a provider's customers; any other id may be a caller's own counter.
-    coalesce(is_provider_id, regexp_matches(request_id, '^(msg_|resp_|chatcmpl-)'), false) as is_provider_id,
+    coalesce(
+        is_provider_id, prefix(request_id, 'msg_') or prefix(request_id, 'resp_') or prefix(request_id, 'chatcmpl-'),
+        false
+    ) as is_provider_id,
     tier_name(service_tier) as service_tier,
     case when has_cache_fields then coalesce(read_tokens, 0) end as cache_read_tokens,
     case when has_cache_fields then coalesce(write_tokens, 0) end as cache_write_tokens,
     case when has_cache_fields then coalesce(long_tokens, 0) end as cache_write_long_tokens,
-    coalesce(triggered_word in ('true', 'yes', 'y', 't', '1', '1.0'), false) as compaction_triggered,
+    coalesce(list_contains(['true', 'yes', 'y', 't', '1', '1.0'], triggered_word), false) as compaction_triggered,
     case anchor_word
         when 'passed' then 'pass'
         when 'failed' then 'fail'

@@ -89,6 +89,7 @@ end;
 -- Loggers' names for providers, as the price list has them.
 create or replace temp macro provider_name(name) as
 case
+    when name in ('openai', 'anthropic') then name
     when regexp_matches(name, '(?i)^az(ure)?([._]|$)') then 'azure'
     when regexp_matches(name, '(?i)^aws|bedrock') then 'aws'
     when regexp_matches(name, '(?i)^(gcp\.|gemini|vertex|google)') then 'google'

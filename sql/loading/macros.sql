@@ -1,5 +1,6 @@
 -- Text to values, for every format. Each function tries the usual spelling first, because that test is cheap.
--- noqa: disable=LT02
+-- A field that a reader does not give comes as a null boolean, and its overload spares DuckDB planning the rest.
+-- noqa: disable=LT02, PRS
 
 create or replace temp macro filled(text) as
 case
@@ -26,8 +27,9 @@ create or replace temp macro to_count
 end;
 
 -- Latency is no part of any cost, so it may have a fraction.
-create or replace temp macro to_milliseconds(text varchar) as
-nullif(coalesce(
+create or replace temp macro to_milliseconds
+(absent boolean) as null::double,
+(text varchar) as nullif(coalesce(
     try_cast(text as double),
     try_cast(regexp_replace(regexp_replace(text, ',(\d\d?)$', '.\1'), '[,\s\p{Zs}]|ms$', '', 'g') as double),
     to_count(text)
@@ -46,8 +48,9 @@ create or replace temp macro is_no_value(text) as
 strlen(text) in (3, 4, 7, 9) and lower(text) in ('nan', 'null', 'none', 'unknown', 'undefined');
 
 -- An opaque reference stays; anything that might say something about a person becomes a keyed hash.
-create or replace temp macro to_reference(text) as
-case
+create or replace temp macro to_reference
+(absent boolean) as null::varchar,
+(text varchar) as case
     when text is null then null
     when not is_no_value(text) and strlen(text) <= 128 and regexp_full_match(text, '\w[\w:=+-]*') then text
     else list_transform([filled(text)], lambda cell: case
@@ -60,8 +63,9 @@ case
 end;
 
 -- A name stays as written, unless it is an address, a path, a sentence or a nested value.
-create or replace temp macro to_label(text) as
-case
+create or replace temp macro to_label
+(absent boolean) as null::varchar,
+(text varchar) as case
     when text is null then null
     when not is_no_value(text) and strlen(text) <= 200 and regexp_full_match(text, '\w[\w.:-]*|\w\w[\w./-]*')
         then text
@@ -76,8 +80,9 @@ case
 end;
 
 -- One of a fixed list of words. Free text may hold content, so anything else is `other`.
-create or replace temp macro to_choice(text, choices) as
-case
+create or replace temp macro to_choice
+(absent boolean, choices) as null::varchar,
+(text varchar, choices) as case
     when text is null then null
     when list_contains(choices, text) then text
     else list_transform([regexp_replace(lower(filled(text)), '[ -]', '_', 'g')], lambda word: case
@@ -112,13 +117,22 @@ case
     end as date)
 end)[1];
 
+-- Unix time, in seconds down to nanoseconds.
+create or replace temp macro to_unix_time(text) as
+case
+    when not prefix(text, '1') then null
+    when strlen(text) = 10 and cast(try_cast(text as uinteger) as varchar) = text
+        then make_timestamp(cast(text as bigint) * 1000000)
+    when regexp_full_match(text, '1\d{9}(\d{3}){0,3}(\.\d+)?')
+        then make_timestamp(cast(rpad(replace(text, '.', ''), 16, '0') as bigint))
+end;
+
 -- A time in ISO 8601, with its offset if it had one, or null. Abbreviations such as IST name several zones.
 create or replace temp macro to_iso_time(text, day_first) as
 case
     when text like '20__-__-__T__:__:__Z' then text
     when regexp_full_match(text, '\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-](0\d|1[0-4])(:?[0-5]\d)?)?') then text
-    when regexp_full_match(text, '1\d{9}(\d{3}){0,3}(\.\d+)?')  -- Unix time, in seconds down to nanoseconds.
-        then cast(make_timestamp(cast(rpad(replace(text, '.', ''), 16, '0') as bigint)) as varchar) || 'Z'
+    when to_unix_time(text) is not null then cast(to_unix_time(text) as varchar) || 'Z'
     else list_transform([regexp_extract(
         trim(text),
         '(?i)^(?:[a-z]{3,9},\s+)?(.+?)(?:(?:t|,?\s+)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?[\s\x{202F}]*([ap]m)?'

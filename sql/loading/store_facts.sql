@@ -1,5 +1,5 @@
 -- Files the good records among those that were set aside. A record's further passes get ids after all the others.
--- noqa: disable=AL03, AM04, RF02
+-- noqa: disable=AL03, AL04, AM04, LT02, RF02
 
 insert into facts by name
 with numbered as (

@@ -15,15 +15,4 @@ inner join files on gathered.file_id = files.file_id
 where
     gathered.is_link
     and (gathered.parent_key is not null or gathered.conversation_ref is not null)
-    and trace_print(to_reference(gathered.trace_id)) not in (select pruned_prints.print from pruned_prints);
-
--- A file exported afresh each night would otherwise pile up its past.
-delete from span_links
-where exists (
-        select 1 from span_links as later
-        where
-            later.file_id = span_links.file_id
-            and later.file_version > span_links.file_version
-            and later.trace_ref = span_links.trace_ref
-            and later.span_key is not distinct from span_links.span_key
-    );
+    and trace_print(to_reference(gathered.trace_id)) not in (select pruned_prints.print from pruned_prints)

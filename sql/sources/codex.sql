@@ -15,21 +15,31 @@ with threads as (
     group by file_id
 ),
 
-placed as (
+-- Line numbers only, because a window over text or structs is several times slower.
+pointed as (
     select
         * exclude (
             thread, parent_thread, provider, model, service_tier, is_link, trace_id, conversation_ref, span_key,
             parent_key
         ),
-        rowid - (select min(rowid) from gathered) as record_number,
-        arg_max(model, line) filter (where kind = 'turn_context') over so_far as model,
-        arg_max(service_tier, line) filter (where kind = 'thread_settings_applied') over so_far as service_tier,
-        arg_max(total, line) filter (where total.size <> 0) over above as last_total,
-        max(line) filter (where kind = 'token_usage_record') over above as last_record_line
+        max(if(kind = 'turn_context' and model is not null, record_number, null)) over above as model_at,
+        max(if(kind = 'thread_settings_applied', record_number, null)) over above as tier_at,
+        max(if(total.size <> 0, record_number, null)) over above as total_at,
+        max(if(kind = 'token_usage_record', line, null)) over above as last_record_line
     from gathered
-    window
-        so_far as (partition by file_id order by line),
-        above as (partition by file_id order by line rows between unbounded preceding and 1 preceding)
+    window above as (partition by file_id order by line rows between unbounded preceding and 1 preceding)
+),
+
+placed as (
+    select
+        pointed.* exclude (model_at, tier_at, total_at),
+        models.model,
+        tiers.service_tier,
+        totals.total as last_total
+    from pointed
+    left join (from gathered where kind = 'turn_context') as models on pointed.model_at = models.record_number
+    left join (from gathered where kind = 'thread_settings_applied') as tiers on pointed.tier_at = tiers.record_number
+    left join (from gathered where total.size <> 0) as totals on pointed.total_at = totals.record_number
 ),
 
 -- A total that falls below half was reset. A smaller fall is a stale event.

@@ -1,30 +1,46 @@
 -- Langfuse's generations. Their usage keys are free-form, and disjoint unless the total shows otherwise.
 -- noqa: disable=AL03, LT02, PRS
 
-with keyed as (
+-- Held, because numbering takes one thread, and so would all that follows it in the same pass.
+with numbered as materialized (
     select
         *,
-        rowid - (select min(rowid) from gathered) as record_number,
-        list_transform(map_entries(try(from_json(usage_text, '"map(varchar, varchar)"'))), lambda pair: {
+        row_number() over () as record_number
+    from gathered
+    where not is_trace
+),
+
+keyed as (
+    select
+        *,
+        -- Two parses are several times quicker than one into a map.
+        case
+            when prefix(ltrim(usage_text), '{')
+                then try(list_zip(json_keys(usage_text), json_extract_string(usage_text, '$.*')))
+        end as usage_entries,
+        list_transform(cast(usage_entries as struct(key varchar, value varchar)[]), lambda pair: {
             'name': pair.key,
             'tokens': whole(pair.value),
             'class': case
                 when pair.key in ('input', 'input_tokens', 'prompt_tokens') then 'input'
                 when pair.key in ('output', 'output_tokens', 'completion_tokens') then 'output'
                 when pair.key in ('total', 'total_tokens') then 'total'
-                when regexp_matches(pair.key, 'cache.*(1h|12h)') then 'long'
-                when regexp_matches(pair.key, 'cache.*(5m|30m)') then 'short'
-                when regexp_matches(pair.key, 'cache_?(creation|write)') then 'write'
-                when regexp_matches(pair.key, 'cached|cache_?read') and not regexp_matches(pair.key, '(un|non_?)cached')
+                when pair.key like '%cache%1h%' or pair.key like '%cache%12h%' then 'long'
+                when pair.key like '%cache%5m%' or pair.key like '%cache%30m%' then 'short'
+                when is_cache_key(pair.key, 'creation') or is_cache_key(pair.key, 'write') then 'write'
+                when
+                    (contains(pair.key, 'cached') or is_cache_key(pair.key, 'read'))
+                    and not contains(pair.key, 'uncached') and not contains(pair.key, 'noncached')
+                    and not contains(pair.key, 'non_cached')
                     then 'read'
-                when regexp_matches(pair.key, 'reasoning|thought') then 'reasoning'
-                when regexp_matches(pair.key, '^(input|prompt).*audio') then 'audio_in'
-                when regexp_matches(pair.key, '^(output|completion).*audio') then 'audio_out'
-                when regexp_matches(pair.key, '^output_(accepted|rejected)_prediction') then 'predicted'
+                when contains(pair.key, 'reasoning') or contains(pair.key, 'thought') then 'reasoning'
+                when pair.key like 'input%audio%' or pair.key like 'prompt%audio%' then 'audio_in'
+                when pair.key like 'output%audio%' or pair.key like 'completion%audio%' then 'audio_out'
+                when prefix(pair.key, 'output_accepted_prediction') or prefix(pair.key, 'output_rejected_prediction')
+                    then 'predicted'
             end
         }) as pairs
-    from gathered
-    where not is_trace
+    from numbered
 ),
 
 -- Two keys of one class are two spellings of one count.

@@ -23,7 +23,8 @@ with_usage as (
             prompt_tokens := coalesce(nullif(entry.prompt_tokens, ''), metadata.usage_object.prompt_tokens),
             completion_tokens := coalesce(nullif(entry.completion_tokens, ''), metadata.usage_object.completion_tokens),
             total_tokens := null::varchar
-        ) as usage
+        ) as usage,
+        openai_parts(usage) as parts
     from described
 ),
 
@@ -32,7 +33,7 @@ counted as (
         *,
         case
             when is_cache_hit then event_counts(0, 0, 0, 0, 0, null, null, null, null)
-            else openai_counts(usage, null)
+            else openai_counts(parts, null)
         end as counts,
         coalesce(
             nullif(metadata.team_alias, ''), nullif(metadata.user_api_key_team_alias, ''), nullif(entry.team_id, ''),
@@ -85,7 +86,7 @@ select
     unnest(counts),
     case when not is_cache_hit then usage.server_tool_use.web_search_requests end as web_searches_actual,
     to_notes(
-        gaps := lifetime_gap(counts, openai_lifetimes(usage)),
+        gaps := lifetime_gap(counts, openai_lifetimes(parts)),
         claim := coalesce(nullif(entry.spend, ''), entry.response_cost)
     ) as notes
 from counted

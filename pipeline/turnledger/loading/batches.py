@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from turnledger.loading.streams import BLOCK_BYTES
-
 Numbers = NDArray[np.int64]
+
+VECTOR_ROWS = 2048
+MAX_BATCH_BYTES = 32 << 20
 
 # What every record carries besides its content. `problem` rejects it before any reader sees it.
 PLACE_FIELDS = [
@@ -35,11 +36,17 @@ def flags(value: bool | None, count: int) -> pa.Array:
     )
 
 
-def slices(data: bytes | memoryview, bounds: Numbers, kind: pa.DataType) -> pa.Array:
-    """The pieces of `data` between neighbouring bounds, without copying them."""
-    return pa.Array.from_buffers(
-        kind, len(bounds) - 1, [None, pa.py_buffer(bounds.astype(np.int32)), pa.py_buffer(data)]
-    )
+def views(data: bytes | memoryview, starts: Numbers, ends: Numbers) -> pa.Array:
+    """Pieces of `data` in Arrow's view layout, in which batches are joined without copying their bytes."""
+    text, sizes = np.frombuffer(data, np.uint8), ends - starts
+    cells = np.zeros((len(starts), 4), np.int32)
+    cells[:, 0], cells[:, 3] = sizes, starts
+    # A view holds a piece's first 4 bytes, or all of a piece of up to 12.
+    cells.view(np.uint8)[:, 4:8] = text.take(starts[:, None] + np.arange(4), mode="clip")
+    if len(short := np.flatnonzero(sizes <= 12)):
+        inline = text.take(starts[short, None] + np.arange(12), mode="clip")
+        cells.view(np.uint8)[short, 4:] = inline * (np.arange(12) < sizes[short, None])
+    return pa.Array.from_buffers(pa.binary_view(), len(starts), [None, pa.py_buffer(cells), pa.py_buffer(data)])
 
 
 def make_batch(schema: pa.Schema, lines: Numbers, **columns: Any) -> pa.RecordBatch:
@@ -56,23 +63,24 @@ def make_batch(schema: pa.Schema, lines: Numbers, **columns: Any) -> pa.RecordBa
 
 def problem_batch(schema: pa.Schema, line: int, problem: str, **columns: Any) -> pa.RecordBatch:
     text = problem.encode()
-    return make_batch(schema, np.array([line]), problem=slices(text, np.array([0, len(text)]), pa.string()), **columns)
+    buffers = [None, pa.py_buffer(np.array([0, len(text)], np.int32)), pa.py_buffer(text)]
+    return make_batch(schema, np.array([line]), problem=pa.Array.from_buffers(pa.string(), 1, buffers), **columns)
 
 
 def regroup(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Joins the batches of small files, since DuckDB pays a fixed cost for each."""
+    """Batches of whole vectors, since a reader's SQL costs a millisecond or two for each, however few its rows."""
     held: list[pa.RecordBatch] = []
-    held_bytes = 0
+    held_rows = held_bytes = 0
     for batch in batches:
-        size = batch.get_total_buffer_size()
-        if size >= BLOCK_BYTES // 2:
-            yield batch
+        held_rows += batch.num_rows
+        held_bytes += batch.get_total_buffer_size()
+        if held_rows < VECTOR_ROWS and held_bytes < MAX_BATCH_BYTES:
+            held.append(batch)
             continue
-        held.append(batch)
-        held_bytes += size
-        if held_bytes >= BLOCK_BYTES or len(held) >= 2048:
-            yield pa.concat_batches(held)
-            held, held_bytes = [], 0
+        spare = held_rows % VECTOR_ROWS if held_rows >= VECTOR_ROWS else 0
+        yield pa.concat_batches([*held, batch[: batch.num_rows - spare]])
+        held = [batch[-spare:]] if spare else []
+        held_rows, held_bytes = spare, sum(rest.get_total_buffer_size() for rest in held)
     if held:
         yield pa.concat_batches(held)
 

@@ -1,6 +1,7 @@
 """Runs one format's SQL and the shared checks over a stream of records, into the ledger's tables."""
 
 import json
+import sys
 from collections.abc import Iterable
 
 import duckdb
@@ -46,14 +47,14 @@ def feed_format(
     feed_name, schema, reader, views = _plan(log_format, is_json=is_json)
     if is_second_reader:
         feed_name, views = "mixed_records", {"json_records": read_sql("sources/handed_over")}
-    feed = Feed(schema.append(pa.field("file_id", pa.int64())).append(RECORD_NUMBER), batches, SLICE_ROWS)
+    # Where a record depends on those above it, the reader must see whole files. DuckDB spills what does not fit.
+    slice_rows = sys.maxsize if log_format.json and not log_format.json.can_resume and log_format.gather else SLICE_ROWS
+    feed = Feed(schema.append(pa.field("file_id", pa.int64())).append(RECORD_NUMBER), batches, slice_rows)
     connection.register(feed_name, feed)
     for name, sql in views.items():
         connection.execute(f"create temp view {name} as\n{sql}")
-    if log_format.gather:
-        _gather(connection, feed, read_sql(f"sources/{log_format.gather}"))
-    mixed_files = _drain(connection, feed, read_sql(f"sources/{reader}"), log_format.destination, result)
-    connection.execute("drop table if exists gathered;" + "".join(f"drop view {name};" for name in views))
+    mixed_files = _drain(connection, feed, read_sql(f"sources/{reader}"), log_format, result)
+    connection.execute("".join(f"drop view {name};" for name in views))
     connection.unregister(feed_name)
     return mixed_files
 
@@ -103,34 +104,33 @@ def scan(connection: Connection, feed: Feed, sql: str) -> int:
     return int(written)
 
 
-def _gather(connection: Connection, feed: Feed, sql: str) -> None:
-    scan(connection, feed, f"create temp table gathered as\n{sql}")
-    while not feed.is_exhausted:
-        scan(connection, feed, f"insert into gathered\n{sql}")
-    connection.execute(read_sql("loading/store_span_links"))
-
-
 def _checked_sql(reader: str, destination: Destination) -> str:
     """The reader's records, checked. Not a view, which would be bound once more."""
     # Of two columns with one name the first keeps it, so these stand in only for what the reader does not give.
-    blanks = ", ".join(
-        f"null::{kind} as {name}" for name, kind in (READER_COLUMNS | destination.record_columns).items()
-    )
+    wanted = READER_COLUMNS | destination.record_columns
+    blanks = ", ".join(f"null::{kind} as {name}" for name, kind in wanted.items())
     check = read_sql(f"loading/{destination.check}")
     return f"with records as (select *, {blanks} from (\n{reader})) select * from (\n{check})"
 
 
-def _drain(connection: Connection, feed: Feed, reader: str, destination: Destination, result: LoadResult) -> set[int]:
+def _drain(connection: Connection, feed: Feed, reader: str, log_format: Format, result: LoadResult) -> set[int]:
+    destination = log_format.destination
     checked = _checked_sql(reader, destination)
+    steps = f"checked as ({checked})"
+    if log_format.gather:
+        gather, links = read_sql(f"sources/{log_format.gather}"), read_sql("loading/store_span_links")
+        steps = f"gathered as materialized (\n{gather}), linked as (\n{links}), {steps}"
     mixed_files: set[int] = set()
     while True:
         if destination is FACTS:
-            mixed_files |= _store_facts(connection, feed, checked, result)
+            mixed_files |= _store_facts(connection, feed, steps, result)
         else:
             scan(connection, feed, f"create or replace temp table checked_records as\n{checked}")
             _store_checked(connection, destination, result)
         if feed.is_exhausted:
             break
+    if log_format.gather:
+        connection.execute(read_sql("loading/forget_earlier_links"))
     connection.execute("drop table checked_records")
     return mixed_files
 
@@ -144,10 +144,10 @@ def _store_checked(connection: Connection, destination: Destination, result: Loa
         result.first_rejects = fetch_dicts(connection, read_sql("queries/first_rejects"))
 
 
-def _store_facts(connection: Connection, feed: Feed, checked: str, result: LoadResult) -> set[int]:
+def _store_facts(connection: Connection, feed: Feed, steps: str, result: LoadResult) -> set[int]:
     """Stores one slice. Returns the files in it that also hold another reader's records."""
     connection.execute(read_sql("loading/begin_slice"))
-    route = read_sql("loading/route_facts").replace("\nwith ", f"\nwith checked as ({checked}),\n", 1)
+    route = read_sql("loading/route_facts").replace("\nwith ", f"\nwith {steps},\n", 1)
     result.records += scan(connection, feed, route)
     if not connection.execute("select 1 from checked_records limit 1").fetchall():
         return set()

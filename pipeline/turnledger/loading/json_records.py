@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from turnledger.loading.batches import PLACE_FIELDS, Numbers, integers, make_batch, problem_batch, slices
+from turnledger.loading.batches import PLACE_FIELDS, Numbers, make_batch, problem_batch, views
 from turnledger.loading.streams import (
     BLOCK_BYTES,
     CUT_SHORT,
@@ -21,7 +21,7 @@ from turnledger.loading.streams import (
     whole_lines,
 )
 
-SCHEMA = pa.schema([*PLACE_FIELDS, ("record", pa.binary())])
+SCHEMA = pa.schema([*PLACE_FIELDS, ("record", pa.binary_view())])
 
 
 def _positions(data: bytes | memoryview, character: str) -> Numbers:
@@ -53,7 +53,7 @@ class JsonLines:
                     batch = make_batch(
                         SCHEMA,
                         self.next_line + np.arange(len(ends)),
-                        record=slices(lines.data, np.concatenate([[0], ends]), pa.binary()),
+                        record=views(lines.data, np.concatenate([[0], ends[:-1]]), ends),
                         is_provisional=not lines.is_ended,
                         day_first=day_first,
                     )
@@ -80,13 +80,12 @@ class JsonDocument:
                 starts, ends = _object_bounds(data, self.depth - depth)
                 if len(ends):
                     line_ends = _positions(data, "\n")
-                    pieces = slices(data, np.column_stack([starts, ends]).ravel(), pa.binary())
                     # An object after a colon is a field of the wrapper, such as its metadata.
                     text = np.frombuffer(data, np.uint8)
                     kept = np.flatnonzero(
                         (text[starts - 1] != ord(":")) & (text[starts - 2] != ord(":")) | (starts < 2)
                     )
-                    records = pieces.take(integers(2 * kept))
+                    records = views(data, starts[kept], ends[kept])
                     lines = line + np.searchsorted(line_ends, starts[kept])
                     yield make_batch(SCHEMA, lines, record=records, day_first=day_first)
                     line += int(np.searchsorted(line_ends, ends[-1]))

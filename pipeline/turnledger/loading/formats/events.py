@@ -18,13 +18,13 @@ EVENT_FIELDS = (
     "image_output_tokens_actual",
 )  # fmt: skip
 
-# A reader gives a count as text or as a number. One that it leaves out is a number, whose check takes no planning.
+# A reader gives text, or a number for a count. What it leaves out gets the type whose check takes least planning.
 _COUNTS = [name for name in EVENT_FIELDS if name.endswith(("_actual", "_estimated", "_tokens", "_number", "_count"))]
 
 FACTS = Destination(
     "facts",
     "check_records",
-    text(*EVENT_FIELDS)
+    dict.fromkeys(EVENT_FIELDS, "boolean")
     | dict.fromkeys(_COUNTS, "bigint")
     | {
         "is_provider_id": "boolean",

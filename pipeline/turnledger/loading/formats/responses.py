@@ -30,6 +30,9 @@ _BODY = {
     "ResponseMetadata": text("RequestId") | {"HTTPHeaders": text("date")},
     "serviceTier": text("type"),
     "metrics": text("latencyMs"),
+    # These show that the record is no bare response, and must be parsed again as an envelope or a wrapper.
+    **text("response", "event_time", "workload", "conversation_ref", "custom_id", "status_code"),
+    **text("input_tokens_actual", "output_tokens_actual", "input_tokens_estimated"),
 }
 _STRUCTURES = {
     "envelope": text(*EVENT_FIELDS, "response", "custom_id", "type", "processed_time"),
