@@ -62,7 +62,7 @@ def test_a_compaction_is_logged_with_its_summary_and_both_counts(guard, books):
     ("functions", "error_class"),
     [
         ({"count": fail}, "counter_unavailable"),
-        *(({"count": lambda _, bad=bad: bad}, "counter_unavailable") for bad in (None, 0, -1, 1.5, True, "9")),
+        *(({"count": lambda _, bad=bad: bad}, "counter_unavailable") for bad in (None, 0, -1, float("nan"), True, "9")),
         ({"count": lambda request: request if request > 8000 else fail()}, "counter_unavailable"),
         ({"compact": fail}, "compaction_failed"),
         ({"compact": lambda request: None}, "compaction_failed"),
@@ -82,6 +82,10 @@ def test_a_stop_sends_nothing_and_logs_its_class(guard, books, functions, error_
     assert (stop.value.error_class, guard.sent) == (error_class, [])
     assert logged(books.path, "decision", "result", "error_class")[-1] == ("stop", "stopped", error_class)
     assert "PRIVATE-TEXT" not in logged_text(books.path) + str(stop.value)
+
+
+def test_a_fractional_count_is_rounded_up(guard):
+    assert guard(count=lambda request: request / 4).call(47_997, **TURN).zone == "warn"
 
 
 def test_a_stop_keeps_its_cause_and_can_cross_processes(guard):

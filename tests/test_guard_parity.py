@@ -8,7 +8,7 @@ from itertools import count, product
 
 import pytest
 
-from books import event
+from books import Books, event
 from cases import NOON, RATES
 from guarded import POLICY, TO_LARGER, fail, make_guard, usage
 from turnledger.guard import Compacted, Count, GuardStop
@@ -135,3 +135,70 @@ def test_the_audit_finds_nothing_in_the_guards_events(books, seed):
         "select count(distinct error_class), count(distinct decision), count(distinct fallback), max(retry_count) "
         "from calls"
     ) == [(7, 5, 3, 2)]
+
+
+RESPONSES = [
+    {
+        "id": "chatcmpl-1",
+        "object": "chat.completion",
+        "model": "gpt-4.1",
+        "service_tier": "priority",
+        "usage": {"prompt_tokens": 900, "completion_tokens": 50, "prompt_tokens_details": {"cached_tokens": 128}},
+    },
+    {
+        "id": "resp_1",
+        "object": "response",
+        "model": "gpt-5",
+        "status": "incomplete",
+        "output": [{"type": "web_search_call", "action": {"type": kind}} for kind in ("search", "open_page")],
+        "usage": {"input_tokens": 901, "output_tokens": 50, "output_tokens_details": {"reasoning_tokens": 20}},
+    },
+    {
+        "id": "msg_1",
+        "type": "message",
+        "model": "claude-sonnet-4-6",
+        "usage": {
+            "input_tokens": 2,
+            "output_tokens": 50,
+            "inference_geo": "us",
+            "cache_creation": {"ephemeral_5m_input_tokens": 100, "ephemeral_1h_input_tokens": 800},
+        },
+    },
+    {
+        "responseId": "g1",
+        "modelVersion": "gemini-3-flash-preview",
+        "candidates": [{"groundingMetadata": {"webSearchQueries": ["one thing", "another", "another"]}}],
+        "usageMetadata": {
+            "promptTokenCount": 903,
+            "candidatesTokenCount": 50,
+            "trafficType": "ON_DEMAND_FLEX",
+            "promptTokensDetails": [{"modality": "AUDIO", "tokenCount": 300}],
+        },
+    },
+    {
+        "ResponseMetadata": {"RequestId": "b1"},
+        "serviceTier": {"type": "flex"},
+        "usage": {
+            "inputTokens": 4,
+            "outputTokens": 50,
+            "cacheWriteInputTokens": 900,
+            "cacheDetails": [{"ttl": "1h", "inputTokens": 900}],
+        },
+    },
+]
+
+
+def test_what_the_guard_keeps_of_a_response_is_billed_like_the_whole(books, tmp_path):
+    books.write("turnledger.toml", POLICY)
+    for turn, response in enumerate(RESPONSES):
+        guard = make_guard(books.path, send=lambda _, response=response: response, clock=lambda: NOON)
+        guard.call(900, conversation="c", turn=turn)
+    books.project.load(books.path / "events")
+    whole = Books(tmp_path / "whole")
+    whole.load([event(turn=turn, response=response) for turn, response in enumerate(RESPONSES)])
+    billed = (
+        "select request_id, model, provider, service_tier, region, cost, web_searches, columns('_tokens$') "
+        "from (select * exclude (compaction_threshold_tokens) from calls) order by turn_number"
+    )
+    assert books.rows(billed) == whole.rows(billed)
+    assert books.rows("select result from calls where request_id = 'resp_1'") == [("incomplete",)]

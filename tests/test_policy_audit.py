@@ -97,6 +97,15 @@ def test_over_the_threshold_and_not_compacted(found):
     assert found == [(2, "not_compacted"), (3, "not_compacted")]
 
 
+@given(
+    *(call(1, None, None, estimate=19_000, minute=0.1), summary(1), sent(1, 8000)),
+    call(2, None, None, estimate=17_500),
+    call(3, None, None, estimate=17_500, decision="send"),
+)
+def test_an_estimate_alone_does_not_show_that_its_request_was_sent(found):
+    assert found == [(2, "not_compacted"), (3, "not_compacted"), (3, "sent_above_stop")]
+
+
 @given(call(1, 15_000), call(2, 15_500), summary(3), call(3, 5000), call(4, 14_600), call(5, 14_690))
 def test_without_estimates_only_a_second_turn_clearly_over_counts(select):
     assert select("turn_number, finding, basis") == [(2, "not_compacted", "inferred")]
@@ -212,6 +221,7 @@ def test_other_growth_is_not_state_carried_twice(found):
 @given(
     *(sent(1, 100, model="m1-2026-08-01"), sent(2, 100, model="cached"), sent(3, 100, model="cached", stream="helper")),
     *(summary(4, model="cached"), compacted(4, 15_000, 8000)),
+    *(sent(5, 100, model="text-embedding-3-small"), sent(None, 100, model="cached", conversation=None)),
 )
 def test_a_model_that_the_policy_was_not_approved_for(found):
     assert found == [(2, "unapproved_model")]
@@ -287,7 +297,14 @@ def conversation(name, *inputs, **fields):
     *conversation("a", 1000, 2000, task_ref="t1"),
     call(2, 3000, conversation="a", call_kind="compaction"),
     call(2, 2000, conversation="a", retry_count=1, policy_version="v1", policy_mode="enforce", task_ref="t1"),
-    *conversation("b", 4000, task_ref="t1"),
+    *conversation("b", 4000, task_ref="t1", policy_version="a-larger-model", decision="fallback"),
+    call(2, 0, conversation="b", policy_version="v1", policy_mode="enforce", retry_count=1),
+    *conversation("unlogged", 500, task_ref="t2"),
+    call(
+        2, None, None, estimate=900, conversation="unlogged", policy_version="v1", policy_mode="enforce", task_ref="t2"
+    ),
+    call(1, 500, conversation="older"),
+    call(2, 500, conversation="older", policy_version="v1", policy_mode="enforce"),
     *conversation("changed", 500),
     call(2, 500, conversation="changed", policy_version="v2"),
     *conversation("unpriced", 500, model="nobody-knows"),
@@ -298,7 +315,7 @@ def test_groups_are_compared_per_unit_of_work(select):
     units = "conversations, left_out, turns, compactions, cost_per_conversation, cost_per_turn, cost_per_task"
     # At 3 per million. Enforced: 8,000 + 4,000 tokens, of which the task has 9,000. Observed: 15,000.
     assert select(units, view="policy_comparisons", order="policy_mode") == [
-        (2, 2, 3, 1, Decimal("0.018"), Decimal("0.012"), Decimal("0.027")),
+        (2, 4, 3, 1, Decimal("0.018"), Decimal("0.012"), Decimal("0.027")),
         (5, 0, 5, 0, Decimal("0.009"), Decimal("0.009"), None),
     ]
     # 2.776 × 0.003 × √(2.5 / 5)

@@ -1,6 +1,6 @@
 """One attempt at one turn. It yields each call to the caller's functions, so sync and async code share it."""
 
-import operator
+import math
 import time
 import uuid
 from collections.abc import Callable, Generator
@@ -120,9 +120,8 @@ class Attempt:
             result = yield from _ask("compaction_failed", self.functions.compact, request)
             result = result if isinstance(result, Compacted) else Compacted(result)
             self.memory.compacted_from, self.memory.compacted = fingerprint, result.request
-            summariser = {"model": result.model, "provider": None} if result.model else {}
             call = {"event_time": began_at, "call_kind": "compaction", "request_id": uuid.uuid4().hex}
-            self.log.write(self.labels | call | summariser, result.response)
+            self.log.write(self.labels | call | {"model": result.model or self.labels["model"]}, result.response)
         candidate = self.memory.compacted
         if candidate is None:
             raise GuardStop("compaction_failed")
@@ -187,6 +186,6 @@ def _ask(error_class: str, function: Any, *arguments: Any) -> Steps[Any]:
 
 
 def _tokens(value: Any, *, least: int) -> int:
-    if isinstance(value, bool) or not least <= operator.index(value) < 2**32:
+    if isinstance(value, bool) or not least <= value < 2**32 - 1:
         raise ValueError("count must return a number of tokens")
-    return operator.index(value)
+    return math.ceil(float(value))

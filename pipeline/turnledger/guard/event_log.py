@@ -45,6 +45,8 @@ class EventLog:
             # A compaction with no usage is no event: the ledger models its cost.
             if stated.get("call_kind") == "compaction" and stated.keys() <= event.keys():
                 return
+            if "status" in stated.get("response", ()):
+                stated.pop("result", None)  # The provider knows better whether its answer is complete.
             time = stated["event_time"].astimezone(UTC)
             line = json.dumps(stated | {"event_time": time.isoformat()}, separators=(",", ":")) + "\n"
             # A failed write may have left half a line, which must not spoil this one.

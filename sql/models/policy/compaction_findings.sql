@@ -14,7 +14,7 @@ with turns as (
         bool_or(judged_calls.took_fallback) as took_fallback,
         max(judged_calls.estimated_tokens) filter (where judged_calls.compaction_triggered) as counted_tokens,
         max(coalesce(judged_calls.estimated_tokens, judged_calls.actual_tokens)) as largest_tokens,
-        max(judged_calls.estimated_tokens) filter (where not judged_calls.was_sent) as stopped_tokens,
+        max(judged_calls.estimated_tokens) filter (where judged_calls.was_sent is not true) as stopped_tokens,
         -- A summary that failed may be asked for again, and a retry repeats the count of the one that was made.
         greatest(
             count(*) filter (

@@ -1,12 +1,11 @@
 -- The conversations that began each day, by version and mode, with all that they went on to cost.
--- Those that changed version or mode on the way, or lack a rate or all usage, are only counted.
+-- Those that changed version or mode on the way, or lack a rate or some usage, are only counted.
 -- refresh: day
 
 with sorted as (
     select
         *,
-        -- A conversation that was stopped before anything was sent did cost nothing.
-        not (is_mixed or is_unpriced) and (cost is not null or stopped_turns > 0) as is_comparable
+        not is_mixed and not is_cost_unknown as is_comparable
     from policy_conversations
 )
 

@@ -4,13 +4,11 @@
 select
     day,
     workload,
-    policy_version,
+    own_version as policy_version,
     policy_mode,
     task_ref,
-    coalesce(bool_or(unpriced_tokens > 0), false) as is_unpriced,
+    bool_or(is_cost_unknown) as is_cost_unknown,
     sum(cost) as cost
-from priced_calls
-where
-    task_ref is not null
-    and workload in (select compared_workloads.workload from compared_workloads)
-group by day, workload, policy_version, policy_mode, task_ref
+from compared_calls
+where task_ref is not null
+group by day, workload, own_version, policy_mode, task_ref

@@ -43,11 +43,12 @@ select
         else 'enforce'
     end as policy_mode,
     coalesce(calls.fallback <> 'none' or calls.decision = 'fallback', false) as took_fallback,
-    coalesce(calls.input_tokens > 0 or calls.result = 'completed', false) or (
-        calls.result is null
-        and coalesce(calls.error_class, 'none') = 'none'
-        and calls.decision is distinct from 'stop'
-    ) as was_sent
+    -- Null for an estimate that says nothing of what became of its request.
+    case
+        when calls.input_tokens > 0 or calls.result in ('completed', 'incomplete') then true
+        when calls.result is not null or calls.error_class <> 'none' then false
+        else calls.decision <> 'stop'
+    end as was_sent
 from priced_calls as calls
 inner join call_policies
     on calls.workload = call_policies.workload

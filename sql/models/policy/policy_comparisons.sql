@@ -30,7 +30,7 @@ whole_tasks as (
         sum(cost) as cost
     from daily_policy_tasks
     group by workload, task_ref
-    having count(distinct policy_version) < 2 and count(distinct policy_mode) < 2 and not bool_or(is_unpriced)
+    having count(distinct policy_version) < 2 and count(distinct policy_mode) < 2 and not bool_or(is_cost_unknown)
 ),
 
 tasks as (

@@ -7,16 +7,19 @@ with totals as (
         conversation_ref,
         min(stream_id) as stream_id,
         min(day) as day,
-        min(policy_version) as policy_version,
+        coalesce(min(own_version), min(policy_version)) as policy_version,
         min(policy_mode) as policy_mode,
-        coalesce(min(policy_version) <> max(policy_version) or min(policy_mode) <> max(policy_mode), false) as is_mixed,
+        coalesce(
+            min(coalesce(own_version, '')) filter (where is_own_turn) <> max(own_version)
+            or min(coalesce(policy_mode, '')) filter (where is_own_turn) <> max(policy_mode),
+            false
+        ) as is_mixed,
         count(*) filter (where call_kind = 'turn' and retry_count = 0) as turns,
         count(*) filter (where call_kind = 'turn' and result in ('stopped', 'blocked')) as stopped_turns,
-        coalesce(bool_or(unpriced_tokens > 0), false) as is_unpriced,
+        bool_or(is_cost_unknown) as is_cost_unknown,
         cast(sum(input_tokens) as bigint) as input_tokens,
         sum(cost) as cost
-    from priced_calls
-    where workload in (select compared_workloads.workload from compared_workloads)
+    from compared_calls
     group by workload, conversation_ref, case when conversation_ref is null then stream_id end
 ),
 

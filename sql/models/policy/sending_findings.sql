@@ -5,7 +5,7 @@ with suspects as (
     select *
     from judged_calls
     where
-        call_kind = 'turn' and was_sent and policy_mode = 'enforce'
+        call_kind = 'turn' and was_sent is not false and policy_mode = 'enforce'
         and (
             greatest(estimated_tokens, post_tokens, actual_tokens) > least(compact_tokens, limit_tokens)
             or error_class <> 'none' or quality_anchor_status = 'fail' or is_unapproved or compaction_triggered
@@ -80,7 +80,8 @@ select
     case when finding = 'not_compacted' and estimated_tokens is null then 'inferred' else 'measured' end as basis
 from tested
 where
-    case finding
+    (was_sent or finding = 'not_compacted')
+    and case finding
         -- With no count before sending, an application learns of the size one turn later.
         when 'not_compacted'
             then not (has_compaction or has_failed or took_fallback)
@@ -92,7 +93,9 @@ where
                     has_failed_compaction and error_class = 'none' and quality_anchor_status is distinct from 'pass'
                     and coalesce(coalesce(estimated_tokens, actual_tokens) >= compact_tokens, true)
                 ))
-        -- A subagent may use a model of its own.
-        when 'unapproved_model' then is_unapproved and stream = 'main' and not took_fallback
+        -- Subagents, embeddings and lone calls beside the conversations may use models of their own.
+        when 'unapproved_model'
+            then is_unapproved and stream = 'main' and not took_fallback and lower(model) not like '%embed%'
+                and coalesce(conversation_ref, policy_version) is not null
         else greatest(sent_estimate_tokens, least_tokens) > threshold_tokens
     end
