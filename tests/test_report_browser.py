@@ -17,6 +17,19 @@ from turnledger import Project
 PHONE = {"width": 320, "height": 640}
 REVIEWS = ["demo", "team", "one call", "crowd", "hostile owner"]
 PAGES = [*REVIEWS, "nightly", "index", "crowded nightly", "crowded index"]
+# As long as each part can get: every caveat, the longest evidence, and all ten drivers.
+FILL_THE_SUMMARY = """() => {
+    const lengths = {
+        ".period": 170, "#headline .answer": 250, "#headline .details": 400, "#trust > .finding .answer": 150,
+        ".check small": 95, ".decision .details": 190, "#bridge .answer": 90,
+    };
+    for (const [selector, length] of Object.entries(lengths)) {
+        const text = "$1,234 of the budget ".repeat(20).slice(0, length);
+        document.querySelectorAll(selector).forEach(part => part.textContent = text);
+    }
+    const steps = document.querySelector("#bridge tbody");
+    while (steps.rows.length < 12) steps.rows[1].after(steps.rows[1].cloneNode(true));
+}"""
 OPEN_EVERYTHING = "document.querySelectorAll('details').forEach(details => details.open = true)"
 
 
@@ -76,9 +89,12 @@ def test_a_page_asks_for_nothing_logs_nothing_fits_a_phone_and_is_accessible(pat
     assert [(found["id"], found["nodes"][0]["html"][:200]) for found in serious] == []
 
 
-@pytest.mark.parametrize("name", REVIEWS)
-def test_the_summary_fills_no_more_than_the_first_a4_sheet(paths, tab, name):
+@pytest.mark.parametrize(
+    ("name", "change"), [*((name, "") for name in REVIEWS), ("demo", FILL_THE_SUMMARY)], ids=[*REVIEWS, "fullest"]
+)
+def test_the_summary_fills_no_more_than_the_first_a4_sheet(paths, tab, name, change):
     tab.goto(paths[name].as_uri())
+    tab.evaluate(change)
     ending = tab.locator("#bridge th, #bridge .empty").last.inner_text()
     following = tab.locator("nav + section h2").text_content()
     first, second = PdfReader(io.BytesIO(tab.pdf(prefer_css_page_size=True, page_ranges="1-2"))).pages

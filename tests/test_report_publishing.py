@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+from urllib.parse import quote
 
 import duckdb
 import pytest
@@ -18,6 +19,7 @@ from turnledger.errors import TurnledgerError
 from turnledger.files import LOCK_FILE, TEMP_SUFFIX, write_atomically, writing_folder
 from turnledger.reporting import publishing, rendering
 from turnledger.reporting.palette import Palette
+from turnledger.reporting.tables import csv_link
 
 RATES = "model,valid_from,input,output\nm1,,1,0\n"
 
@@ -217,3 +219,8 @@ def test_a_month_closed_before_a_query_existed_stays_in_the_index(books):
     shutil.rmtree(books.project.out_dir)
     books.project.publish()
     assert "July 2026 closed $7.00" in Page(books.project.out_dir / "index.html").text()
+
+
+def test_a_csv_column_never_mixes_currencies_silently():
+    body = "".join(f'<tr><td data-value="-2" data-unit="{unit}">x</td></tr>' for unit in ("USD", "EUR"))
+    assert csv_link([("Rate", None)], body).endswith(quote("Rate,Rate currency\r\n-2,USD\r\n-2,EUR\r\n", safe=","))

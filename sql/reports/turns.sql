@@ -1,11 +1,12 @@
 -- The named conversations' calls in the month, in order of time. A long one is cut into 60 steps, with the mean
 -- tokens and the total cost of each.
+-- noqa: disable=RF02
 
 with named as (
     select
-        unnest($workloads) as workload,
-        unnest($conversations) as conversation_ref,
-        generate_subscripts($conversations, 1) as place
+        unnest(getvariable('named_workloads')) as workload,
+        unnest(getvariable('named_conversations')) as conversation_ref,
+        generate_subscripts(getvariable('named_conversations'), 1) as place
 ),
 
 theirs as materialized (
@@ -24,7 +25,7 @@ theirs as materialized (
     from priced_calls
     where
         in_months(day) and is_ours(workload, team) and has_actual
-        and list_contains($conversations, conversation_ref)
+        and list_contains(getvariable('named_conversations'), conversation_ref)
 ),
 
 parts as materialized (
@@ -37,7 +38,7 @@ parts as materialized (
         history_cost,
         cache_miss_cost
     from turn_allocations
-    where in_months(day) and list_contains($conversations, conversation_ref)
+    where in_months(day) and list_contains(getvariable('named_conversations'), conversation_ref)
 ),
 
 numbered as (

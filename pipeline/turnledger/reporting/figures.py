@@ -62,8 +62,8 @@ class Figures:
 
     def unit_cost(self, amount: Decimal | None) -> Shown:
         """A turn often costs less than a cent."""
-        return self.money(amount, places=4 if abs(amount or 0) < Decimal("0.1") else 2)
+        return self.money(amount, places=4 if abs(amount or Decimal()) < Decimal("0.1") else 2)
 
     def about(self, amount: Decimal | None) -> Shown:
         """For a sentence: no cents from 100 up."""
-        return self.money(amount, places=0 if abs(amount or 0) >= 100 else 2)
+        return self.money(amount, places=0 if abs(amount or Decimal()) >= 100 else 2)

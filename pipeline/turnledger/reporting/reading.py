@@ -49,25 +49,18 @@ class Reader:
     def add_details(self, figures: Figures) -> None:
         """What only single calls can tell, for the few conversations and workloads that the page names."""
         self._enter(f"{figures.first('totals')['month_end']:%Y-%m}")
-        named = figures.rows["conversations"]
-        figures.details["turns"] = named and fetch_dicts(
-            self._connection,
-            read_sql("reports/turns"),
-            {
-                "workloads": [row["workload"] for row in named],
-                "conversations": [row["conversation_ref"] for row in named],
-            },
-        )
-        figures.details["levers"] = self._levers(figures)
+        if named := figures.rows["conversations"]:
+            set_variable(self._connection, "named_workloads", [row["workload"] for row in named])
+            set_variable(self._connection, "named_conversations", [row["conversation_ref"] for row in named])
+            figures.details["turns"] = fetch_dicts(self._connection, read_sql("reports/turns"))
+            figures.details["levers"] = self._levers(figures.first("totals"))
 
-    def _levers(self, figures: Figures) -> list[Row]:
+    def _levers(self, month: Row) -> list[Row]:
         """What replaying the costliest workloads would save. A replay cannot tell teams apart."""
-        own = "select workload from ranked_workloads where is_all_ours and place <= 3 order by place"
-        if not figures.rows["conversations"]:
-            return []
         from turnledger.replay.decisions import best_levers
 
-        workloads, month = [name for (name,) in self._connection.execute(own).fetchall()], figures.first("totals")
+        own = "select workload from ranked_workloads where is_all_ours and place <= 3 order by place"
+        workloads = [name for (name,) in self._connection.execute(own).fetchall()]
         return best_levers(self._connection, self._settings, month["first_day"], month["last_day"], workloads)
 
     def night(self) -> Figures:

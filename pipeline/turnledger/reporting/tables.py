@@ -61,14 +61,13 @@ class _Rows(HTMLParser):
 def csv_link(columns: Sequence[Column], body: str) -> str:
     """Columns with no heading hold drawings, and are left out."""
     table = _Rows(body)
-    kept = [index for index, column in enumerate(columns) if column]
-    cells = [[row[index] if index < len(row) else _Cell() for index in kept] for row in table.cells]
-    header = [_heading(columns[index], [row[place] for row in cells]) for place, index in enumerate(kept)]
-    rows = [[_text(cell.text) if cell.value is None else cell.value for cell in row] for row in cells]
+    fields: list[list[str]] = []
+    for index, column in enumerate(columns):
+        if column:
+            fields += _fields(column, [row[index] if index < len(row) else _Cell() for row in table.cells])
     if any(table.notes):
-        header.append("Note")
-        rows = [[*row, _text("; ".join(notes))] for row, notes in zip(rows, table.notes, strict=True)]
-    return _link([header, *rows])
+        fields.append(["Note", *(_text("; ".join(notes)) for notes in table.notes)])
+    return _link(zip(*fields, strict=True))
 
 
 def csv_name(prefix: str, label: str) -> str:
@@ -93,10 +92,14 @@ def replace_cells(page: str, columns: Collection[str], replacements: Mapping[str
     return re.sub(f'{re.escape(LINK_START)}([^"]*)', replaced, page)
 
 
-def _heading(column: Column, cells: list[_Cell]) -> str:
+def _fields(column: Column, cells: list[_Cell]) -> list[list[str]]:
+    """The column with its heading. One that mixes currencies is followed by another that names each cell's."""
     name, basis = (column, None) if isinstance(column, str) else column
-    remarks = [*sorted({cell.unit for cell in cells if cell.unit}), *filter(None, [basis])]
-    return as_cell_text(f"{name} ({', '.join(remarks)})" if remarks else name)
+    units = {cell.unit for cell in cells if cell.unit}
+    remarks = ", ".join(filter(None, [*(units if len(units) == 1 else []), basis]))
+    values = [_text(cell.text) if cell.value is None else cell.value for cell in cells]
+    fields = [[as_cell_text(f"{name} ({remarks})" if remarks else name), *values]]
+    return fields + [[as_cell_text(f"{name} currency"), *(cell.unit or "" for cell in cells)]] * (len(units) > 1)
 
 
 def _text(text: str) -> str:

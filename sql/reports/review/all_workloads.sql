@@ -11,7 +11,7 @@ select
     sum(spend.output_tokens) as output_tokens,
     sum(spend.cost) as cost
 from daily_spend as spend
-inner join ranked_workloads as ranked on is_ranked(ranked, spend)
+inner join ranked_workloads as ranked on is_ranked(ranked, spend)  -- noqa: RF02
 where ranked.place <= 500
 group by ranked.month_end, ranked.place, ranked.workload, ranked.team
 order by ranked.month_end, ranked.place

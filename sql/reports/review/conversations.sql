@@ -31,7 +31,9 @@ costliest as (
     qualify place <= 10
 )
 
-select *
+select
+    costliest.*,
+    counts.all_conversations
 from costliest
 inner join counts using (month_end)
-order by month_end, place
+order by costliest.month_end, costliest.place

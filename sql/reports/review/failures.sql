@@ -23,6 +23,6 @@ select
         else 0
     end as retry_cost
 from daily_outcomes as outcomes
-inner join ranked_workloads as ranked on is_ranked(ranked, outcomes)
-group by ranked.month_end, rollup(ranked.series)
+inner join ranked_workloads as ranked on is_ranked(ranked, outcomes)  -- noqa: RF02
+group by ranked.month_end, rollup (ranked.series)
 order by ranked.month_end, ranked.series is not null, ranked.series = 0, ranked.series

@@ -11,7 +11,7 @@ with bins as (
         sum(sum(prompts.calls)) over (same_age order by prompts.size_bin) / sum(sum(prompts.calls)) over same_age
             as so_far
     from daily_prompts as prompts
-    inner join ranked_workloads as ranked on is_ranked(ranked, prompts)
+    inner join ranked_workloads as ranked on is_ranked(ranked, prompts)  -- noqa: RF02
     where ranked.series between 1 and 4 and prompts.from_minutes is not null
     group by ranked.month_end, ranked.series, prompts.from_minutes, prompts.size_bin
     window same_age as (partition by ranked.month_end, ranked.series, prompts.from_minutes)

@@ -14,7 +14,7 @@ with cells as (
         sum(sum(prompts.calls)) over (same_series order by prompts.turn_bin) / sum(sum(prompts.calls)) over same_series
             as turns_so_far
     from daily_prompts as prompts
-    inner join ranked_workloads as ranked on is_ranked(ranked, prompts)
+    inner join ranked_workloads as ranked on is_ranked(ranked, prompts)  -- noqa: RF02
     where ranked.series between 1 and 4 and prompts.turn_bin is not null
     group by ranked.month_end, ranked.series, prompts.turn_bin, prompts.size_bin
     window

@@ -1,5 +1,6 @@
 -- The 100 files with the most records in each month, and its bills.
 -- A file that also holds later records is still growing, so its checksum is not this month's to quote.
+-- noqa: disable=RF02
 
 with quarter_hours as (
     select
@@ -45,8 +46,8 @@ held as (
     from bill_exports
     inner join files on bill_exports.file = files.file and files.unloaded_by is null
     inner join ranked_workloads as ranked
-        on ranked.series = 1
-        and bill_exports.first_day <= ranked.month_end and bill_exports.last_day >= date_trunc('month', ranked.month_end)
+        on ranked.series = 1 and bill_exports.first_day <= ranked.month_end
+        and bill_exports.last_day >= date_trunc('month', ranked.month_end)
 )
 
 select

@@ -10,9 +10,9 @@ with bins as (
         sum(outcomes.calls) as calls,
         sum(outcomes.latency_ms) / sum(outcomes.calls) as mean_ms
     from daily_outcomes as outcomes
-    inner join ranked_workloads as ranked on is_ranked(ranked, outcomes)
+    inner join ranked_workloads as ranked on is_ranked(ranked, outcomes)  -- noqa: RF02
     where outcomes.size_band is not null and outcomes.outcome <> 'failed'
-    group by ranked.month_end, outcomes.size_band, outcomes.latency_bin, rollup(ranked.series)
+    group by ranked.month_end, outcomes.size_band, outcomes.latency_bin, rollup (ranked.series)
 ),
 
 counted as (

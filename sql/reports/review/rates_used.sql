@@ -2,6 +2,15 @@
 -- owners: filtered
 -- noqa: disable=RF02
 
+with quoted as (
+    select
+        card_id,
+        token_class,
+        quoted_per_million,
+        quoted_currency
+    from card_rates
+)
+
 select
     last_day(day) as month_end,
     model,
@@ -19,9 +28,7 @@ select
     sum(cost) as cost,
     count(*) over (partition by month_end) as all_rates
 from daily_usage
-inner join (
-    select card_id, token_class, quoted_per_million, quoted_currency from card_rates  -- noqa: LT09
-) as quoted using (card_id, token_class)
+inner join quoted using (card_id, token_class)
 where in_months(day) and is_ours(workload, team)
 group by
     month_end, model, service_tier, region, above_tokens, token_class, quoted_per_million, quoted_currency, rate_source,
@@ -29,7 +36,7 @@ group by
 qualify row_number() over (
         partition by month_end
         order by
-            sum(cost) desc, model, service_tier, region, above_tokens, token_class, quoted_per_million, contract_line
+            -sum(cost), model, service_tier, region, above_tokens, token_class, quoted_per_million, contract_line
     ) <= 200
 order by
     month_end, model, service_tier, region, above_tokens, list_position(token_classes(), token_class), first_day,

@@ -40,7 +40,7 @@ summed as (
     from ranked_workloads as ranked
     inner join turns on ranked.month_end = turns.month_end and ranked.workload = turns.workload
     left join named on ranked.month_end = named.month_end and ranked.workload = named.workload
-    group by ranked.month_end, rollup(ranked.series)
+    group by ranked.month_end, rollup (ranked.series)
 ),
 
 earlier as (
@@ -49,7 +49,7 @@ earlier as (
         workload,
         divide_money(sum(cost), nullif(sum(turns), 0)) as per_turn
     from turns
-    group by month_end, rollup(workload)
+    group by month_end, rollup (workload)
 )
 
 select

@@ -4,9 +4,9 @@
 
 with months as (
     select
-        month_end,
+        last_day(day) as month_end,
         cast(date_trunc('week', max(day)) as date) - 49 as first_day
-    from (select *, last_day(day) as month_end from daily_spend) as spend  -- noqa: ST05
+    from daily_spend
     where in_months(day) and is_ours(workload, team)
     group by month_end
 ),
@@ -55,6 +55,6 @@ select
     sum(input_tokens) / sum(calls) as input_tokens,
     (1000000 * sum(input_tokens) + coalesce(sum(weight_tokens), 0)) / (1000000 * sum(calls)) as weighted_tokens
 from weeks
-group by month_end, week, rollup(series)
+group by month_end, week, rollup (series)
 having sum(calls) > 0
 order by month_end, week, series

@@ -12,7 +12,7 @@ with spend as (
         sum(daily_spend.cost) as cost,
         sum(daily_spend.unpriced_tokens) as unpriced_tokens
     from daily_spend
-    inner join ranked_workloads as ranked on is_ranked(ranked, daily_spend)
+    inner join ranked_workloads as ranked on is_ranked(ranked, daily_spend)  -- noqa: RF02
     group by ranked.month_end, ranked.series
 ),
 
@@ -27,7 +27,7 @@ history as (
             as placed_tokens,
         sum(turns.history_cost) as history_cost
     from daily_history as turns
-    inner join ranked_workloads as ranked on is_ranked(ranked, turns)
+    inner join ranked_workloads as ranked on is_ranked(ranked, turns)  -- noqa: RF02
     group by ranked.month_end, ranked.series
 )
 

@@ -1,0 +1,117 @@
+"""The first page. At a dollar a million input tokens, every amount can be checked by eye."""
+
+from decimal import Decimal
+
+import pytest
+
+from books import event
+from report_pages import Page
+
+RATES = "model,valid_from,input,cache_read,cache_write,output\ngpt-4o,,1,0.1,2,0\n"
+BUDGETS = "month,workload,amount\n2026-02,chat,200\n2026-03,chat,400\n2026-07,chat,620\n"
+
+
+def call(day, dollars, workload="chat", hour=12, **fields):
+    size = int(dollars * 10**6)
+    return event(at=f"2026-{day}T{hour:02}:00:00Z", model="gpt-4o", workload=workload, input=size, output=0, **fields)
+
+
+def wasteful(day, workload, dollars, team=None):
+    """Two turns that are all fixed prompt, each written to the cache at twice the input rate."""
+    size = dollars * 10**6
+    shared = {"conversation": workload, "fixed": size, "read": 0, "write": size, "team": team}
+    return [call(day, dollars, workload, hour=turn * 3, turn=turn, **shared) for turn in (1, 2)]
+
+
+@pytest.fixture(scope="module")
+def review(module_books):
+    module_books.write("budgets.csv", BUDGETS)
+    module_books.write("logs/invoice.csv", "month,provider,amount\n2026-01,OpenAI,200\n2026-02,OpenAI,330\n")
+    module_books.write("rates.csv", RATES)
+    module_books.write(
+        "logs/events.jsonl",
+        [
+            *(call(day, 100) for day in ("01-01", "01-31", "02-01", "02-02", "02-28", "03-05")),
+            call("03-06", 50, "unassigned"),
+            event(at="2026-03-07", model="homemade", input=50 * 10**6, output=0),
+            *wasteful("04-10", "desk", 10, "Care"),
+            *wasteful("04-10", "shop", 4),
+            *(call(f"06-{day:02}", 10) for day in range(1, 31)),
+            *(call(f"07-{day:02}", 10) for day in range(1, 11)),
+        ],
+    )
+    module_books.project.run(module_books.path / "logs")
+    return lambda month: Page(module_books.project.out_dir / f"review-2026-{month:02}.html")
+
+
+@pytest.mark.parametrize(
+    ("month", "sentence"),
+    [
+        (1, "We spent $200 on 2 calls. measured No budget is set"),
+        (2, "We spent $300 on 3 calls, 50% over the $200 budget and 50% more than in January."),
+        (3, "We spent $150 on 3 calls, 50% less than in February; the budgeted $100 is 75% under the $400 budget."),
+        (7, "We spent $100 on 10 calls by 10 July, 16% of the $620 budget and the same as in the same days of June;"),
+        (7, "; the month is forecast to end at $"),
+    ],
+)
+def test_one_sentence_holds_spend_against_budget_and_last_month(review, month, sentence):
+    assert sentence in review(month).text("headline")
+    assert "Provisional" in review(month).text()
+
+
+@pytest.mark.parametrize(
+    ("month", "words"),
+    [
+        (1, "Yes: the bill ties, and the usage is priced and attributed. Bill against ledger $0.00"),
+        (2, "With care: the bill does not tie"),
+        (2, "Bill against ledger +$30.00 $330 billed against $300 measured Unexplained $30.00 9.1% of the bill"),
+        (3, "some usage is unpriced, some spend has no owner and no bill has been compared"),
+        (3, "Unexplained Unknown"),
+        (3, "Priced 75.0% of tokens; 50M have no rate"),
+        (3, "Attributed 66.7%"),
+    ],
+)
+def test_trust_is_earned_check_by_check(review, month, words):
+    assert words in review(month).text("trust")
+
+
+def test_three_decisions_have_owners_and_overlapping_savings_are_not_added(review):
+    # desk wrote 10M tokens again at 2 instead of reading them at 0.10, and its fixed prompt cost 40. shop has 4M.
+    page = review(4)
+    decisions = page.text("decisions")
+    assert [found["class"] for tag, found in page.tags if tag == "li" and found].count("finding decision") == 3
+    assert "desk · Owner: Care. Overlaps 2. 1 call paid again" in decisions
+    assert (
+        "up to $19.00 a month inferred Cut the fixed prompt by a quarter desk · Owner: Care. Overlaps 1." in decisions
+    )
+    assert (
+        "$10.00 a month modelled Keep the cache alive between turns shop · Owner: no team logged. 1 call" in decisions
+    )
+    assert decisions.count("$") == 3
+    assert "Nothing to decide" in review(6).text("decisions")
+
+
+@pytest.mark.parametrize(
+    ("last_day", "saving"), [(3, "$19.00 in 3 days"), (10, "$57.00 a month, from 10 days modelled")]
+)
+def test_a_part_months_saving_is_scaled_only_from_a_week_on(books, last_day, saving):
+    books.load([call("04-01", 1), *wasteful(f"04-{last_day:02}", "desk", 10)], rates=RATES)
+    assert saving in Page(books.project.review()).text("decisions")
+
+
+def test_the_bridge_leads_from_last_month_to_this_one(review):
+    assert "Spend rose by $100, led by more calls (+$100)." in review(2).text("bridge")
+    assert dict(review(2).table("why-spend-moved")) == {
+        "January": "200",
+        "Volume": "100",
+        "Tokens per call": "0",
+        "Model mix": "0",
+        "Cache efficiency": "0",
+        "Rates": "0",
+        "February": "300",
+    }
+    for month in (3, 4, 7):
+        *steps, end = (Decimal(amount) for _, amount in review(month).table("why-spend-moved"))
+        assert sum(steps) == end
+    assert review(7).table("why-spend-moved")[0] == ["June, same days", "100"]
+    assert "no priced spend in December" in review(1).text("bridge")
