@@ -20,7 +20,7 @@ PAGES = [*REVIEWS, "nightly", "index", "crowded nightly", "crowded index"]
 # As long as each part can get: every caveat, the longest evidence, and all ten drivers.
 FILL_THE_SUMMARY = """() => {
     const lengths = {
-        ".period": 170, "#headline .answer": 250, "#headline .details": 400, "#trust > .finding .answer": 150,
+        ".period": 170, "#headline .answer": 250, "#headline .details": 480, "#trust > .finding .answer": 150,
         ".check small": 95, ".decision .details": 190, "#bridge .answer": 90,
     };
     for (const [selector, length] of Object.entries(lengths)) {

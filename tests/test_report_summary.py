@@ -51,6 +51,7 @@ def review(module_books):
         (2, "We spent $300 on 3 calls, 50% over the $200 budget and 50% more than in January."),
         (3, "We spent $150 on 3 calls, 50% less than in February; the budgeted $100 is 75% under the $400 budget."),
         (7, "We spent $100 on 10 calls by 10 July, 16% of the $620 budget and the same as in the same days of June;"),
+        (2, "1 workload went over budget."),
         (7, "; the month is forecast to end at $"),
     ],
 )

@@ -96,6 +96,12 @@ def _whole_percent(ratio: Decimal) -> str:
     return share(ratio, 1) if text in ("0%", "100%") and ratio not in (0, 1) else text
 
 
+def overruns(figures: Figures) -> str:
+    """Such as "2 teams and 1 workload". A total that is within its budget can hide them."""
+    counts = {row["scope"]: row["all_in_trouble"] for row in figures.rows["budget_owners"] if not row["is_own"]}
+    return " and ".join(counted(number, scope) for scope, number in counts.items() if number)
+
+
 def previous_month(figures: Figures) -> str:
     return MONTHS[(figures.first("totals")["month_end"].replace(day=1) - timedelta(1)).month - 1]
 
