@@ -123,7 +123,7 @@ def chat(
     for turn in turns:
         history, new = histories.get(turn.conversation, []), new_blocks(turn)
         if fresh_after is not None and history and turn.idle > fresh_after:
-            history = [block("reread", reread_tokens, turn.number)]
+            history = [block("reread", reread_tokens, turn.number - 1)] if reread_tokens else []
         if keep_last is not None:
             history = [one for one in history if one.turn >= turn.number - keep_last]
         if clear_tool_results is not None:

@@ -25,6 +25,7 @@ HISTORY_LEVERS = [
     COMPACT | {"clear_tool_results": 5},
     COMPACT | {"keep_last": 12},
     COMPACT | {"keep_last": 9, "clear_tool_results": 4, "compact_at": 18_000},
+    {"keep_last": 4, "fresh_after": 60, "reread_tokens": 100},
     {"keep_last": 6, "clear_tool_results": 2, "fresh_after": 900, "reread_tokens": 0},
     COMPACT | {"reread_tokens": 0, "clear_tool_results": 8, "fresh_after": 7200, "fixed_tokens": 2000},
 ]

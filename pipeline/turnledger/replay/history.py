@@ -80,6 +80,7 @@ class History:
         self._restarts = np.zeros(len(traffic), bool)
         if self._cleared_after is not None:
             self._clear_tool_results(self._cleared_after, levers.tool_result_share or 0)
+        starts = traffic.stream_start
         if levers.fresh_after is not None:
             is_fresh = traffic.opens_turn & ~traffic.opens_stream & (traffic.idle_seconds > levers.fresh_after)
             starts = latest(is_fresh | traffic.opens_stream)
@@ -90,7 +91,8 @@ class History:
         if self._kept_turns is not None:
             self._window_start = traffic.turn_start(-self._kept_turns)
             size = self._size_from(self._window_start, EVERY_ROW, 0)
-            self._window_size = np.where(self._window_start > traffic.stream_start, size, np.inf)
+            is_sliding = (self._window_start > traffic.stream_start) & (self._window_start >= starts)
+            self._window_size = np.where(is_sliding, size, np.inf)
 
     def _clear_tool_results(self, turns: int, assumed_share: float) -> None:
         traffic, new = self._traffic, self.content.new
@@ -122,7 +124,7 @@ class History:
             compacted = self._size_from(starts, rows, carried.take(starts))
             size, restarts = np.minimum(size, compacted), restarts & (size <= compacted)
         if self._kept_turns is not None:
-            # A summary stands for the exchange before its compaction, and leaves the window when that would.
+            # What a restart carries over stands for the exchange before it, and leaves the window when that would.
             has_slid = (self._window_start[rows] >= starts) & (self._window_size[rows] < size)
             size = np.where(has_slid, self._window_size[rows], size)
             restarts = np.where(has_slid, self._traffic.opens_turn[rows], restarts)
