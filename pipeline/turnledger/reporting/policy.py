@@ -54,8 +54,12 @@ def _certainty(before: Row, after: Row, change: float) -> str:
     return ": more than chance would explain" if abs(change) > math.hypot(*margins) else ": within chance"
 
 
-def missing_facts(contract: Row) -> str:
-    return listed([fact for fact in CONTRACT_FACTS if contract[fact] is None])
+def missing_facts(figures: Figures) -> dict[str, list[str]]:
+    """Models, by the facts that they lack."""
+    models: dict[str, list[str]] = {}
+    for row in figures.rows["policy_contracts"]:
+        models.setdefault(listed([fact for fact in CONTRACT_FACTS if row[fact] is None]), []).append(row["model"])
+    return models
 
 
 def error_columns(classes: list[str]) -> list[tuple[str, str]]:
