@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from benchmarks import bills, claude_code, events, readers, replay, review
+from benchmarks import bills, claude_code, events, guard, readers, replay, review
 from benchmarks.bench import Bench, Options
 
 # A job generates its input in bench.folder, measures commands on it, and checks their totals.
@@ -24,6 +24,7 @@ JOBS: dict[str, Callable[[Bench], None]] = {
     "bills": bills.run,
     "replay": replay.run,
     "review": review.run,
+    "guard": guard.run,
 }
 POSITIVE = click.IntRange(min=1)
 
