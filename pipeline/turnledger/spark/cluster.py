@@ -1,0 +1,130 @@
+"""Runs translated models on Spark. Tables pass between the engines as Parquet, never through this process."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from turnledger.errors import TurnledgerError
+from turnledger.ledger import Connection, Progress
+from turnledger.models import Model, models
+from turnledger.settings import SETTINGS_FILE, Settings
+from turnledger.spark.catalog import Columns, columns_of, is_view, portable_type, runs_on_spark, spark_type, tables_read
+from turnledger.spark.session import EARLIER_FIGURES_STAND, open_session, reporting_failures
+from turnledger.spark.storage import Storage, parquet_views, read_parquet_sql
+from turnledger.spark.translation import translate
+
+
+@contextmanager
+def open_cluster(
+    connection: Connection, project_dir: Path, settings: Settings, progress: Progress
+) -> Iterator["Cluster"]:
+    storage = Storage(project_dir, settings.spark.storage)
+    progress("Connecting to Spark")
+    with open_session(settings.spark) as session:
+        try:
+            storage.claim()
+        except OSError as error:
+            raise TurnledgerError(
+                f"{storage.root} cannot be written ({error.strerror}). Correct spark.storage in {SETTINGS_FILE}."
+            ) from None
+        cluster = Cluster(connection, session, storage)
+        progress("Waiting for a Spark worker")
+        cluster.await_worker(settings.wait_seconds)
+        yield cluster
+
+
+class Cluster:
+    def __init__(self, connection: Connection, session: Any, storage: Storage) -> None:
+        self._connection = connection
+        self._session = session
+        self._storage = storage
+        self._files = parquet_views(connection)
+        self._offered: set[str] = set()
+        session.conf.set("fs.permissions.umask-mode", f"{~storage.mode & 0o777:03o}")
+
+    def await_worker(self, seconds: float) -> None:
+        """Spark would wait for ever on a cluster with no free worker."""
+        probe = self._storage.write(
+            self._connection, "select 1 as one", self._storage.new_folder("probe") / "one.parquet"
+        )
+
+        def read_probe() -> None:
+            self._session.addTag("turnledger-probe")
+            with reporting_failures(f"read {self._storage.root}, which every worker must mount at that path"):
+                self._session.read.schema("one int").parquet(f"file://{probe}").collect()
+
+        with ThreadPoolExecutor(1) as background:
+            try:
+                background.submit(read_probe).result(seconds)
+            except TimeoutError:
+                raise TurnledgerError(
+                    f"No Spark worker took a task within {seconds:g} s. Start one, ask for less memory or fewer cores "
+                    f"in [spark.config], or raise wait_seconds in {SETTINGS_FILE}. {EARLIER_FIGURES_STAND}"
+                ) from None
+            finally:
+                self._session.interruptTag("turnledger-probe")
+
+    def run(self, model: Model) -> Model:
+        """Runs a model or an audit. Returns one with the same first line and types that reads the result in DuckDB."""
+        translation = translate(self._connection, model)
+        with reporting_failures(f"build {model.name}"):
+            self._offer_inputs(model)
+            for name, sql in translation.steps.items():
+                step = self._session.sql(sql)
+                self._session.read.schema(step.schema).parquet(*_uris(self._store(step, name))).createOrReplaceTempView(
+                    name
+                )
+            files = self._store(self._session.sql(translation.sql), model.name)
+        self._files[model.name] = files
+        rule = model.sql.splitlines()[0]
+        casts = ", ".join(f'cast("{name}" as {kind}) as "{name}"' for name, kind in translation.columns.items())
+        return replace(model, sql=f"{rule}\nselect {casts} from {read_parquet_sql(files)}")
+
+    def forget(self, name: str) -> None:
+        """For a table that is about to change."""
+        self._files.pop(name, None)
+        self._offered.discard(name)
+
+    def _store(self, frame: Any, name: str) -> list[Path]:
+        folder = self._storage.new_folder(name)
+        frame.write.option("compression", "zstd").parquet(f"file://{folder}")
+        if not (files := sorted(folder.glob("*.parquet"))):
+            raise TurnledgerError(
+                f"Spark wrote {name} where this machine cannot see it. {self._storage.root} must be one folder that "
+                f"this machine and every worker mount at that path. {EARLIER_FIGURES_STAND}"
+            )
+        return files
+
+    def _offer_inputs(self, model: Model) -> None:
+        """Makes each table that the model reads a view of that name in Spark."""
+        for name in tables_read(model.sql):
+            if name in self._offered:
+                continue
+            if is_view(name) and runs_on_spark(self._connection, models()[name]):
+                self._offer_inputs(models()[name])
+                frame = self._session.sql(translate(self._connection, models()[name]).sql)
+            else:
+                columns = columns_of(self._connection, name)
+                schema = ", ".join(f"`{column}` {spark_type(kind)}" for column, kind in columns.items())
+                frame = self._session.read.schema(schema).parquet(
+                    *_uris(self._files.get(name) or self._export(name, columns))
+                )
+            frame.createOrReplaceTempView(name)
+            self._offered.add(name)
+
+    def _export(self, name: str, columns: Columns) -> list[Path]:
+        casts = ", ".join(
+            f'cast("{column}" as {portable_type(kind)}) as "{column}"' for column, kind in columns.items()
+        )
+        select = f"select {casts} from {name}"
+        if name == "facts":
+            return self._storage.mirror_facts(self._connection, select)
+        return [self._storage.write(self._connection, select, self._storage.new_folder(name) / "lookup.parquet")]
+
+
+def _uris(files: list[Path]) -> list[str]:
+    """With the scheme, or a cluster would look in its default file system."""
+    return [f"file://{file}" for file in files]
