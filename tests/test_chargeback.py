@@ -10,6 +10,7 @@ import pytest
 
 from bill_files import openai_times
 from books import event
+from report_pages import Page
 from turnledger.errors import TurnledgerError
 
 RATES = "model,input,output\nm1,1000,1000\nm2,2000,2000\n"
@@ -157,6 +158,26 @@ def test_a_closed_month_stays_as_signed_and_late_calls_are_charged_once(books, b
     books.write("turnledger.toml", 'currency = "EUR"')
     with pytest.raises(TurnledgerError, match="2026-07 was closed in USD"):
         lines(books)
+
+
+def test_a_late_bill_and_an_edited_shared_cost_are_booked_and_shown_once(books):
+    events = [call("a", 1000, "2026-07-01"), call("b", 3000, "2026-07-31"), call("a", 5000, "2026-08-31")]
+    books.load([*events, call("a", 1000, "2026-09-02")], rates=RATES, settings=shared("seats", 8, "2026-07"))
+    books.project.close("2026-07")
+    july = lines(books, "2026-07")
+    books.write("turnledger.toml", shared("seats", 4, "2026-07"))
+    bill(books, m07=24)
+    for _ in ("open", "closed"):
+        assert lines(books, "2026-07") == july
+        assert amounts(books, "2026-08", charge="shared") == [("a", "-1"), ("b", "-3")]
+        assert amounts(books, "2026-08", charge="bill") == [("a", "5"), ("b", "15")]
+        [late] = Page(books.project.review("2026-08")).table("late-bills")
+        assert late[-4:] == ["24", "4", "20", "openai"]
+        books.project.close("2026-08")
+    assert amounts(books, "2026-09") == [("a", "1")]
+    assert books.rows("select month(booked_in), is_closed from late_bills") == [(8, True)]
+    with pytest.raises(TurnledgerError, match="Reopen 2026-08 first"):
+        books.project.close("2026-07", reopen=True)
 
 
 @pytest.mark.parametrize(

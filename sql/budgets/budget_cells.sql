@@ -5,8 +5,9 @@ with trimmed as (
         line,
         problem,
         filled(month) as month_text,
-        ltrim(filled(workload), '''') as workload,  -- An apostrophe keeps a spreadsheet from running a name.
-        ltrim(filled(team), '''') as team,
+        -- An apostrophe keeps a spreadsheet from running a name as a formula.
+        ltrim(replace(filled(workload), chr(160), ' '), '''') as workload,
+        ltrim(replace(filled(team), chr(160), ' '), '''') as team,
         filled(amount) as amount_text,
         filled(currency) as currency
     from sheet_cells
