@@ -149,6 +149,13 @@ def test_the_policy_block_pastes_in_and_does_what_was_swept(books):
     assert figures(observed, "scenario_cost", "stops") == [swept.rows[4]["scenario_cost"], 0]
 
 
+def test_a_threshold_gets_no_policy_for_what_another_lever_saves(replay):
+    # The cache saves most of the cost. Compacting on the last turn only adds to it.
+    report = replay("long", cache="on", compact_at=122_000)
+    assert (report.rows[0]["is_recommended"], report.policy) == (True, "")
+    assert "compact_tokens = 40000" in replay("long", compact_at=40_000).policy
+
+
 def test_nothing_is_recommended_where_nothing_saves(replay):
     report = replay("short", sweep=True)
     assert len(report.rows) == 31

@@ -27,6 +27,7 @@ with turns as (
 )
 
 select
+    getvariable('planned') as workload,
     cast(avg(fixed_tokens) as bigint) as system,
     cast(avg(new_tokens) as bigint) as user,
     cast(avg(output_tokens) as bigint) as reply,

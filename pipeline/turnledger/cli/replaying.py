@@ -141,7 +141,7 @@ def _replay_tables(report: "Report") -> list[list[Row]]:
 
 
 def _plan_tables(report: "Report") -> list[list[Row]]:
-    from turnledger.replay.planning import places
+    from turnledger.replay.plan_wording import places
 
     currency, plan = report.currency, report.rows[0]
     periods = ("cost_per_thousand",) if plan["conversations_per_day"] is None else ("cost_per_day", "cost_per_month")

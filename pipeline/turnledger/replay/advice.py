@@ -89,9 +89,7 @@ def policy_blocks(study: Study, results: Results, question: Question) -> list[st
         for row, policy in zip(study.recorded.groups, study.policies, strict=True)
         if row["workload"] == workload
     }
-    # The general block goes first: of two for one workload and any model, the later one wins.
-    ordered = sorted(present, key=lambda policy: policy is not None)
-    blocks = list(dict.fromkeys(_block(policy, workload, threshold, present[policy]) for policy in ordered))
+    blocks = [_block(policy, workload, threshold, summary) for policy, summary in present.items()]
     if stuck := results.tallies[question].counts["turns_not_shrunk"]:
         blocks[0] = f"# {not_shrunk(stuck)}\n{blocks[0]}"
     return blocks

@@ -1,15 +1,24 @@
-"""A conversation that exists only on paper, as traffic for the engine."""
+"""A conversation that exists only on paper, as traffic for the engine, and its variants."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
+from turnledger.formatting import exact
 from turnledger.replay.arrays import Numbers, Rows
 from turnledger.replay.engine import Compaction, Engine, Scenario, Tally, new_tally
 from turnledger.replay.habits import MOST_SUMMARY_TOKENS
 from turnledger.replay.levers import Levers
-from turnledger.replay.tariffs import Tariff, Tariffs
+from turnledger.replay.tariffs import CLASSES, Band, Tariff, Tariffs
 from turnledger.replay.traffic import Billing, CacheLog, Traffic
+
+DAYS_A_MONTH = 30
+# For typed rates with no cache rates: the shares of the input rate, and the lifetimes, that Anthropic uses.
+READ_SHARE, WRITE_SHARE, LONG_WRITE_SHARE = Decimal("0.1"), Decimal("1.25"), Decimal(2)
+SHORT_SECONDS, LONG_SECONDS = 300, 3600
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,22 @@ class Paper:
         )
 
 
+def typed_tariff(rates: dict[str, Decimal]) -> Tariff:
+    per_input, per_output = rates["input_rate"], rates["output_rate"]
+    write = rates.get("cache_write_rate")
+    per_million = {
+        "input": per_input,
+        "cache_write": per_input * WRITE_SHARE if write is None else write,
+        "cache_write_long": per_input * LONG_WRITE_SHARE if write is None else write,
+        "cache_read": rates.get("cache_read_rate", per_input * READ_SHARE),
+        "output": per_output,
+        "reasoning": per_output,
+    }
+    band = Band(10**18, tuple(per_million[name].scaleb(-6) for name in CLASSES))
+    name = f"rates {exact(per_input)} / {exact(per_output)}"
+    return Tariff(name, (band,), SHORT_SECONDS, LONG_SECONDS, bills_writes=True, offers_long=True, window_tokens=None)
+
+
 class OneTariff:
     def __init__(self, tariff: Tariff) -> None:
         self.tariffs = Tariffs([tariff])
@@ -89,3 +114,42 @@ def run_paper(paper: Paper, levers: Levers, prices: OneTariff) -> Tally:
     scenario = Scenario(levers, one(levers.reread_tokens or 0), one(np.nan), compaction, judges_payback=False)
     Engine(paper.traffic(), prices).run([scenario], [tally])
     return tally
+
+
+def peak_split(paper: Paper, levers: Levers, peak: int) -> dict[str, int]:
+    parts = {"system": paper.system, "tools": paper.tools, "retrieval": 0 if paper.rag_every_turn else paper.rag}
+    if levers.fixed_tokens is not None and levers.fixed_tokens < paper.fixed:
+        parts = {name: tokens * levers.fixed_tokens // paper.fixed for name, tokens in parts.items()}
+    if paper.rag_every_turn:
+        # Where a history restarts, its earlier retrievals count as conversation.
+        restarts = levers.compact_at is not None or (levers.fresh_after is not None and paper.gap > levers.fresh_after)
+        kept = paper.turns if levers.keep_last is None else levers.keep_last + 1
+        parts["retrieval"] = paper.rag * min(1 if restarts else paper.turns, kept, levers.clear_tool_results or kept)
+    return parts | {"conversation": peak - sum(parts.values())}
+
+
+def variants(paper: Paper, levers: Levers, peak: int) -> Iterator[tuple[str, Paper, Levers]]:
+    """Each is the plan with one thing changed."""
+    if replace(levers, cache=None, cache_lifetime=None) != Levers():
+        yield "no lever at all", paper, Levers()
+    changes: list[dict[str, Any]] = [{"cache": "off", "cache_lifetime": None} if levers.caches else {"cache": "on"}]
+    if paper.gap > SHORT_SECONDS and levers.cache_lifetime is None:
+        changes.append({"cache": "on", "cache_lifetime": LONG_SECONDS})
+    if levers.keep_last is None and paper.turns > 4:
+        changes.append({"keep_last": 3})
+    if levers.compact_at is None and paper.turns > 2 and (halfway := int(float(f"{(paper.fixed + peak) / 2:.2g}"))):
+        changes.append({"compact_at": halfway})
+    if levers.clear_tool_results is None and ((paper.rag_every_turn and paper.rag) or paper.tool_result):
+        changes.append({"clear_tool_results": 1})
+    for change in changes:
+        yield Levers(**change).describe(), paper, replace(levers, **change)
+    if levers.fixed_tokens is None and paper.system + paper.tools:
+        yield (
+            "half the system prompt and tools",
+            replace(paper, system=paper.system // 2, tools=paper.tools // 2),
+            levers,
+        )
+    if paper.rag > 1:
+        yield "half the retrieval", replace(paper, rag=paper.rag // 2), levers
+    if paper.reply > 1:
+        yield "replies half as long", replace(paper, reply=paper.reply // 2), levers

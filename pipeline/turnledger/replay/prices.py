@@ -57,7 +57,11 @@ def quote(project_dir: Path, settings: Settings, calls: Sequence[Row], ledger: C
         runner.build(["price_keys"])
         look_up_models(scratch, settings)
         runner.build(["rate_cards"])
-        return read_tariffs(scratch)
+        quoted = read_tariffs(scratch)
+    stated = {(facts.model or "").lower(): facts.context_window_tokens for facts in settings.models}
+    for row in quoted:
+        row["tariff"] = row["tariff"]._replace(window_tokens=stated.get(row["model"].lower()) or row["window_tokens"])
+    return quoted
 
 
 def require_rates(quoted: Sequence[Row], model: str, currency: str) -> None:

@@ -1,7 +1,7 @@
 """`turnledger replay`: the ledger's conversations again, under another policy."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, Self
@@ -74,7 +74,8 @@ class Replay:
         others = self._other_assumptions(study, asked)
         sweep = list(advice.sweep_questions(levers, thresholds)) if thresholds else []
         progress("Replaying")
-        total = study.run([asked, *(asked.at(level) for level in LEVELS), *sweep])
+        plain = Question(levers.without_compaction())
+        total = study.run([asked, *(one.at(level) for one in (asked, plain) for level in LEVELS), *sweep])
 
         left_out = study.recorded.left_out()
         chosen = advice.robust_range(total, levers, thresholds) if thresholds else None
@@ -93,7 +94,7 @@ class Replay:
                 recommendations.append(words.range(part, own, thresholds, levers))
             if own:
                 proposals.append((part, advice.swept(levers, own.middle).at("middle")))
-            elif not thresholds and advice.robust_savings(part, asked):
+            elif advice.robust_savings(part, asked, plain):
                 proposals.append((part, asked))
         # A sweep that asks nothing else leads with its answer.
         findings = words.outcome(asked, rows[0], is_robust)
@@ -193,11 +194,8 @@ def _name(question: Question, version: str | None) -> str:
     if not question.follows_policy:
         return question.levers.describe()
     policy = f"policy {version}" if version else "the current policy"
-    return (
-        policy
-        if replace(question.levers, summary_tokens=None, reread_tokens=None, summariser=None) == Levers()
-        else f"{policy}, {question.levers.describe()}"
-    )
+    levers = question.levers.describe()
+    return policy if levers == BASELINE.levers.describe() else f"{policy}, {levers}"
 
 
 def _default_level(study: Study, question: Question) -> str:
