@@ -309,7 +309,7 @@ class Project:
         request = Plan.parse(**options)
         if not self.ledger_path.exists():
             return request.run(None, self.settings, self.path).to(output)
-        with self._reading(Stage.RECONCILED) as (connection, settings):
+        with self._reading(Stage.RECONCILED if request.workload else Stage.PRICED) as (connection, settings):
             return request.run(connection, settings, self.path).to(output)
 
     def _source_names(self, paths: Sequence[Paths]) -> list[str]:
