@@ -36,6 +36,7 @@ from turnledger.results import (
     UnloadResult,
 )
 from turnledger.settings import Settings, read_settings
+from turnledger.spark.storage import sweeping
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Sequence[StrPath]
@@ -360,7 +361,11 @@ class Project:
         if must_exist and not self.ledger_path.exists():
             raise no_ledger(self.ledger_path)
         settings = self.settings
-        with self._turn(), open_ledger(self.ledger_path, settings, self._progress, write=True) as connection:
+        with (
+            self._turn(),
+            open_ledger(self.ledger_path, settings, self._progress, write=True) as connection,
+            sweeping(connection, self.path, settings),
+        ):
             yield connection, settings, Builder(self.path, settings, self._progress)
 
     @contextmanager

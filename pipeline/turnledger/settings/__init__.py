@@ -18,6 +18,7 @@ from turnledger.settings.operations import Email, Retention, Schedule
 from turnledger.settings.policies import ModelBlock, PolicyBlock, Variance
 from turnledger.settings.section import Name, Section
 from turnledger.settings.sources import Source
+from turnledger.settings.spark import Spark
 
 __all__ = ["SETTINGS_FILE", "Email", "Policy", "Schedule", "Section", "Settings", "Source", "read_settings"]
 
@@ -29,6 +30,7 @@ class Settings(Section):
     date_order: Literal["day-first", "month-first"] | None = None
     memory_limit_mb: Annotated[int, Field(ge=512)] = 1000
     wait_seconds: Annotated[float, Field(ge=0)] = 120
+    engine: Literal["duckdb", "spark"] = "duckdb"
     sources: list[Source] = []
     aliases: dict[Name, Name] = {}
     discounts: dict[Name, Annotated[Decimal, Field(ge=0, le=100, decimal_places=4)]] = {}
@@ -41,6 +43,7 @@ class Settings(Section):
     email: Email | None = None
     schedule: Schedule = Schedule()
     retention: Retention = Retention()
+    spark: Spark = Spark()
 
     @field_validator("timezone")
     @classmethod
