@@ -10,7 +10,7 @@ from turnledger.mail.charts import COLOUR, bars, day_chart, quantity
 from turnledger.mail.outbox import Details
 from turnledger.mail.story import Line, Section, Table
 from turnledger.reporting.figures import Row
-from turnledger.reporting.svg import MUTED
+from turnledger.reporting.palette import MUTED
 from turnledger.reporting.tie_out import difference_sentence
 from turnledger.reporting.wording import MONTHS, count, listed, share, signed
 

@@ -9,10 +9,10 @@ from email.utils import format_datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from turnledger.mail.charts import CONFIG
 from turnledger.mail.outbox import Message
 from turnledger.mail.story import Chart, Story, Table, one_line
 from turnledger.mail.transport import mailbox
-from turnledger.reporting.svg import CONFIG
 from turnledger.resources import REPORTS_DIR
 
 if TYPE_CHECKING:
