@@ -13,6 +13,7 @@ from guarded import POLICY, TO_LARGER, Awaited, fail, logged, logged_text, make_
 from turnledger import TurnledgerError, UsageError
 from turnledger.guard import AsyncGuard, Compacted, Count, Guard, GuardStop
 from turnledger.guard.policy import Policy
+from turnledger.guard.references import References
 
 TURN = {"conversation": "c", "turn": 5}
 
@@ -238,7 +239,7 @@ def test_a_response_that_cannot_be_read_costs_only_its_usage(guard, books):
     assert logged(books.path, "input_tokens_estimated", "response") == [(100, None)]
 
 
-def test_no_content_or_address_reaches_the_events(guard, books, monkeypatch):
+def test_no_content_or_address_reaches_the_events(guard, books):
     secret = "PRIVATE-TEXT"
     response = {
         "id": "resp_1",
@@ -250,12 +251,24 @@ def test_no_content_or_address_reaches_the_events(guard, books, monkeypatch):
         "usage": {"input_tokens": 9, "output_tokens": 1, "note": secret, "more": [secret, {"text": secret}]},
     }
     guarded = guard(count=len, compact=lambda _: Compacted(secret, response), send=lambda _: response)
-    for key in ("one", "two"):
-        monkeypatch.setenv("TURNLEDGER_GUARD_KEY", key)
-        address = f"{secret}@example.com"
-        guarded.call(secret * 1200, conversation=address, turn=1, stream=address, task=address)
+    address = f"{secret}@example.com"
+    guarded.call(secret * 1200, conversation=address, turn=1, stream=address, task=address)
+    assert len(logged(books.path, "response")) == 2
     assert secret not in logged_text(books.path)
-    assert len(set(logged(books.path, "conversation_ref"))) == 2
+
+
+def test_a_hash_is_the_same_within_a_project_or_under_a_shared_key(tmp_path, monkeypatch, caplog):
+    def hashes():
+        folders = (tmp_path, tmp_path, tmp_path / "other", tmp_path / "missing")
+        return [References(folder).opaque("ann@example.com") for folder in folders]
+
+    (tmp_path / "other").mkdir()
+    monkeypatch.delenv("TURNLEDGER_GUARD_KEY", raising=False)
+    first, *others = hashes()
+    assert ([other == first for other in others], len(caplog.messages)) == ([True, False, False], 1)
+    assert (tmp_path / ".guard-key").stat().st_mode & 0o077 == 0
+    monkeypatch.setenv("TURNLEDGER_GUARD_KEY", "shared")
+    assert len(set(hashes())) == 1
 
 
 def test_a_stream_is_one_call_once_its_end_is_recorded(guard, books):

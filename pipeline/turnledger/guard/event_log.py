@@ -2,33 +2,17 @@
 
 import errno
 import hashlib
-import hmac
 import json
 import logging
 import os
 import platform
-import re
 from datetime import UTC
 from pathlib import Path
 from typing import Any
 
 from turnledger.guard.responses import billing_facts
 
-KEY_VARIABLE = "TURNLEDGER_GUARD_KEY"
-
-_OPAQUE = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_:=+-]{0,127}")
 logger = logging.getLogger("turnledger.guard")
-
-
-def opaque(reference: object) -> str | None:
-    """An id as it is; anything else, such as an address, as a hash."""
-    if reference is None:
-        return None
-    text = str(reference)
-    if _OPAQUE.fullmatch(text):
-        return text
-    key = os.fsencode(os.environ.get(KEY_VARIABLE, ""))
-    return "g_" + hmac.new(key, text.encode(errors="replace"), "sha256").hexdigest()[:32]
 
 
 class EventLog:

@@ -11,9 +11,10 @@ from typing import Any
 
 from turnledger.errors import TurnledgerError, UsageError
 from turnledger.guard.attempt import Attempt, Functions, Rules, Steps, TurnMemory
-from turnledger.guard.event_log import EventLog, opaque
+from turnledger.guard.event_log import EventLog
 from turnledger.guard.policy import SETTINGS_FILE, Policy, PolicyBook
 from turnledger.guard.policy_file import PolicyFile
+from turnledger.guard.references import References
 from turnledger.guard.values import Outcome
 
 REMEMBERED_TURNS = 256
@@ -46,6 +47,7 @@ class _BaseGuard:
         self._functions = Functions(count, send, compact, check_anchors, fallback)
         self._clock = clock
         self._log = EventLog(Path(events).absolute() if events else folder / "events")
+        self._opaque = References(folder).opaque
         self._rules = PolicyFile(folder / SETTINGS_FILE, self._choose_rules)
         self._turns: dict[tuple[str | None, str | None], TurnMemory] = {}
         self._turns_lock = threading.Lock()
@@ -84,7 +86,7 @@ class _BaseGuard:
             raise UsageError("A guarded call needs a conversation's id, and a turn and retry of 0 or more.")
         rules = self._rules.latest()
         is_enforced = rules.policy.enforces(str(conversation))
-        place = opaque(conversation), opaque(stream)
+        place = self._opaque(conversation), self._opaque(stream)
         with self._turns_lock:
             memory = self._turns.pop(place, None)
         if memory is None or memory.turn != turn:
@@ -96,7 +98,7 @@ class _BaseGuard:
             "stream": place[1],
             "turn_number": turn,
             "retry_count": retry,
-            "task_ref": opaque(task),
+            "task_ref": self._opaque(task),
             "policy_version": self._version or rules.policy.version,
             "policy_mode": "enforce" if is_enforced else "observe",
         }
