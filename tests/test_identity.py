@@ -226,3 +226,10 @@ def test_ambiguous_overlaps_are_reported(two_formats):
 def test_itemised_passes_beat_a_copy_that_sums_them(two_formats):
     sql = "select input_tokens, output_tokens from calls where request_id = 'msg_7' order by all"
     assert two_formats.rows(sql) == [(23, 7), (180, 3)]
+
+
+def test_the_passes_of_a_response_with_no_id_stay_apart(books):
+    passes = [{"type": "message", "input_tokens": size, "output_tokens": 10} for size in (1000, 1200)]
+    response = {"type": "message", "usage": {"input_tokens": 2200, "output_tokens": 20, "iterations": passes}}
+    books.load([event(conversation="c", turn=1, response=response)])
+    assert books.rows("select input_tokens from calls order by 1") == [(1000,), (1200,)]
