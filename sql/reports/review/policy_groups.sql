@@ -11,7 +11,7 @@ with offered as (
     inner join policy_comparisons as compared
         on ranked_workloads.workload = compared.workload
         and date_diff('month', compared.month, ranked_workloads.month_end) in (0, 1)
-    where compared.turns > 0 and is_all_ours(compared.month, compared.workload)
+    where compared.turns > 0 and compared.input_tokens > 0 and is_all_ours(compared.month, compared.workload)
     window same_workload as (partition by ranked_workloads.month_end, compared.workload)
     qualify
         not is_earlier
