@@ -119,3 +119,8 @@ def test_an_airflow_connection_is_left_to_airflow(books, server):
     books.write("turnledger.toml", server.settings(*RECIPIENTS, 'connection = "smtp_default"'))
     assert "smtp_default" in findings(books, "warning")["mail server"]
     assert "accepts the login of ops" in findings(books, "ok", login=SmtpLogin(password="secret"))["mail server"]
+
+
+def test_a_policy_for_a_workload_with_no_calls_is_named(books):
+    books.load([event(workload="support", input=1)], settings='[[policies]]\nworkload = "suport"')
+    assert [check.fix for check in books.project.doctor() if check.subject == "policies"] == ["Did you mean support?"]

@@ -199,10 +199,12 @@ def _unpriced_usage(connection: Connection, settings: Settings, *, is_current: b
 
 def _unknown_workloads(connection: Connection, settings: Settings) -> Iterator[Check]:
     known = [name for (name,) in connection.execute("select distinct workload from daily_spend").fetchall()]
-    for name in settings.email.workloads if settings.email and known else ():
+    named = [("recipients", "email.workloads", name) for name in (settings.email.workloads if settings.email else ())]
+    named += [("policies", "A policy", policy.workload) for policy in settings.policies if policy.workload]
+    for subject, setting, name in dict.fromkeys(named) if known else ():
         if name not in known:
-            finding = f"email.workloads names {name}, which has no calls in the ledger."
-            yield Check("recipients", "warning", finding, did_you_mean(name, known))
+            finding = f"{setting} names {name}, which has no calls in the ledger."
+            yield Check(subject, "warning", finding, did_you_mean(name, known))
 
 
 def _recipients(email: Email) -> Iterator[Check]:

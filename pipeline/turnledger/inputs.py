@@ -45,12 +45,12 @@ def fill_lookups(connection: Connection, project_dir: Path, settings: Settings) 
     insert_rows(connection, "settings", [settings.model_dump() | sections | {"currency": settings.currency}])
     insert_rows(connection, "aliases", ({"alias": key, "model": name} for key, name in settings.aliases.items()))
     insert_rows(connection, "discounts", ({"provider": k, "percent": v} for k, v in settings.discounts.items()))
-    for table, sections in (
+    for table, blocks in (
         ("policies", settings.policies),
         ("model_facts", settings.models),
         ("baselines", variance.baselines),
     ):
-        insert_rows(connection, table, ({"position": n} | vars(row) for n, row in enumerate(sections)))
+        insert_rows(connection, table, ({"position": n} | vars(row) for n, row in enumerate(blocks)))
     if (project_dir / RATES_FILE).exists():
         from turnledger.pricing.contract import read_contract
 
