@@ -21,7 +21,7 @@ def test_an_overrun_is_one_incident_from_its_forecast_to_the_months_end(books, t
         [(alert_id, *days)] = books.rows(ALERTS.format("overrun"))
         assert days == [date(2026, 8, 2), None]
         assert books.project.send_alerts().sent == [
-            "[turnledger] Team Care: forecast to end 2026-08 $700.00 over budget"
+            "[turnledger] Team Care: forecast on 2026-08-02 to end the month $700.00 over budget"
         ]
         assert "$1,040.00 of a budget of $1,500.00" in text_of(server.messages[0])
         assert "would run out on 21 August" in text_of(server.messages[0])

@@ -113,6 +113,13 @@ def test_a_shared_workload_is_in_a_teams_sum_only_by_its_share(books):
     ]
 
 
+def test_a_team_that_only_the_file_knows_hides_no_spend(copy):
+    copy.write("budgets.csv", HEADER + "2026-08,chat,Support,2000\n")
+    found = status(copy, "actual", "status")
+    assert [found[name] for name in (None, "chat")] == [(1040, "projected_over")] * 2
+    assert found["Support"] == (None, "unknown_name")
+
+
 def test_the_command_and_the_pages(ledger):
     [total, *_] = json.loads(ledger.cli("budget", "--format", "json").stdout)
     assert (total["budget"], total["forecast"]) == ("2900", "2665")

@@ -67,7 +67,7 @@ def reopen_month(connection: Connection, month: str, reason: str | None) -> Clos
     signed = _closing(connection, month)
     if signed is None:
         raise TurnledgerError(f'{month} is not closed. See which are: turnledger query "select * from closed_months"')
-    [(carrier,)] = connection.execute(read_sql("closing/carrier"), {"month": _first_day(month)}).fetchall()
+    [(carrier,)] = connection.execute(read_sql("closing/carrier"), [_first_day(month)]).fetchall()
     if carrier:
         raise TurnledgerError(
             f"{carrier:%Y-%m} was closed with a change to {month}, which would then count twice. "

@@ -42,7 +42,7 @@ def read_sheet(
     try:
         table = tables.find_table(file, columns)
         if table is None and re.search(r"(?m)^\s*[^#\s]", file.text_head()):
-            raise UnreadableError(f"has no header row. Start it with: {usual_header}")
+            raise UnreadableError(f"has no header row, or one that lacks a column. Start it with: {usual_header}")
         batches = list(table.batches(settings.day_first)) if table else []
     except UnreadableError as error:
         raise TurnledgerError(f"{path.name}: {error}. Nothing was changed.") from None

@@ -55,7 +55,7 @@ select
     team,
     round(amount, 6) as amount,
     currency,
-    currency_in(amount_text) as amount_currency,
+    if(amount is null, null, currency_in(amount_text)) as amount_currency,
     list_filter([
         case
             when month_text is null then 'month is blank. Fill it in on every row.'

@@ -1,4 +1,4 @@
--- The month of `as_of`, and whether `$month` has calls or a budget.
+-- The month of `as_of`, and whether the month given has calls or a budget.
 
 select
     (
@@ -6,7 +6,7 @@ select
         from clock
         cross join spend_calendar
     ) as present,
-    $month in (
+    $1 in (
         select strftime(owner_days.day, '%Y-%m') from owner_days
         union
         select strftime(budget_lines.month, '%Y-%m') from budget_lines

@@ -39,7 +39,7 @@ from (
     union all by name
     select * from late_bills
     where booked_in = getvariable('closing_month') and not is_closed
-);
+) as bills;
 
 insert into closed_inputs
 select

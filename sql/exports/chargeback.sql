@@ -90,7 +90,7 @@ charges as (
     union all by name
     select
         closed_landings.month,
-        closed_charges.* exclude (closing_id, amount),
+        closed_charges.* exclude (closing_id, amount),  -- noqa: RF02
         to_cents(closed_charges.amount) as cents
     from closed_charges
     inner join closed_landings using (closing_id)

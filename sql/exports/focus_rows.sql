@@ -12,7 +12,8 @@ with list_prices as (
     from rate_cards
     cross join settings
     left join exchange_rates
-        on exchange_rates.currency = 'USD' and rate_cards.day between exchange_rates.first_day and exchange_rates.last_day
+        on exchange_rates.currency = 'USD'
+        and rate_cards.day between exchange_rates.first_day and exchange_rates.last_day
     inner join rate_offers
         on rate_cards.key_id = rate_offers.key_id
         and rate_cards.from_us >= rate_offers.from_us

@@ -1,26 +1,7 @@
 -- Each owner's weight under each key, as a whole number so that shares can be worked out exactly.
 -- grain: for_month, spread_by, team, workload
 
--- What daily_history sums, but by team, which that view does not keep.
-with history as (
-    select
-        calls.day,
-        calls.team,
-        calls.workload,
-        turn_allocations.history_tokens
-    from turn_allocations
-    inner join calls on turn_allocations.call_id = calls.call_id
-    where 'history' in (select shared_costs.spread_by from shared_costs)
-    union all
-    select
-        day,
-        team,
-        workload,
-        history_tokens
-    from pruned_totals
-),
-
-weights as (
+with weights as (
     select
         month as for_month,
         team,
@@ -35,7 +16,8 @@ weights as (
         workload,
         'history' as spread_by,
         sum(history_tokens) as weight
-    from history
+    from daily_history
+    where 'history' in (select shared_costs.spread_by from shared_costs)
     group by all
 )
 

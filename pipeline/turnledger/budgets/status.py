@@ -12,7 +12,7 @@ from turnledger.resources import read_sql
 
 def read_status(connection: Connection, month: str | None, output: queries.Output) -> Any:
     """One month's rows of budget_status, by default the month of `as_of`."""
-    [(present, has_any)] = connection.execute(read_sql("budgets/month"), {"month": month}).fetchall()
+    [(present, has_any)] = connection.execute(read_sql("budgets/month"), [month]).fetchall()
     if month and not has_any:
         raise TurnledgerError(f"The ledger has no calls and {BUDGETS_FILE} no row for {month}.")
     sql = (

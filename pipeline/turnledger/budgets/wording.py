@@ -43,6 +43,6 @@ def outlook(row: Row, currency: str) -> str | None:
         return None
     forecast, low, high = (money(row[name], currency) for name in ("forecast", "forecast_low", "forecast_high"))
     text = f"The month is forecast to end at {forecast} (80% range: {low} to {high})."
-    if row["runs_out_on"] and row["runs_out_on"] > row["through_day"]:
+    if row["runs_out_on"] and row["actual"] <= row["budget"]:
         text += f" The budget would run out on {day_name(row['runs_out_on'])}."
     return text

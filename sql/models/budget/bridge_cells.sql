@@ -19,7 +19,8 @@ with usage as (
         daily_usage.quantity * cast(card_rates.quoted_per_million * 0.000001 as decimal(28, 18)) as quoted_cost,
         daily_usage.cost is null as is_unpriced
     from daily_usage
-    left join card_rates on daily_usage.card_id = card_rates.card_id and daily_usage.token_class = card_rates.token_class
+    left join card_rates
+        on daily_usage.card_id = card_rates.card_id and daily_usage.token_class = card_rates.token_class
     union all by name
     select
         day,

@@ -7,6 +7,9 @@ select
     name,
     sum(amount) as budget,
     if(bool_and(is_stated), 'stated', 'summed') as budget_source,
-    scope = 'total' or (scope, name) in (select (owner_days.scope, owner_days.name) from owner_days where owner_days.name is not null) as is_known
+    scope = 'total' or exists (
+        select 1 from owner_days
+        where owner_days.scope = budget_parts.scope and owner_days.name = budget_parts.name
+    ) as is_known
 from budget_parts
 group by month, scope, name

@@ -21,7 +21,7 @@ select
     days.budget,
     case
         when days.day <= days.today
-            then coalesce(sum(budget_days.cost) over (partition by days.month, days.scope, days.name order by days.day), 0)
+            then coalesce(sum(budget_days.cost) over to_date, 0)
     end as actual,
     spend_outlook.forecast,
     spend_outlook.forecast_low,
@@ -33,3 +33,4 @@ left join budget_days
 left join spend_outlook
     on spend_outlook.series = 'budget' and days.month = spend_outlook.month and days.scope = spend_outlook.scope
     and days.name is not distinct from spend_outlook.name and days.day = spend_outlook.day and days.day > days.today
+window to_date as (partition by days.month, days.scope, days.name order by days.day)

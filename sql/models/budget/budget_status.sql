@@ -1,5 +1,6 @@
 -- Each month's spend against its budget, for the total, each team and each workload, at `as_of`. Public.
 -- store: view
+-- noqa: disable=LT09, RF02, ST09
 
 with present as (
     select
@@ -33,6 +34,14 @@ covered as (
     group by all
 ),
 
+days_ahead as (
+    select spend_outlook.*, budget_amounts.budget
+    from spend_outlook
+    left join budget_amounts
+        on spend_outlook.month = budget_amounts.month and spend_outlook.scope = budget_amounts.scope
+        and spend_outlook.name is not distinct from budget_amounts.name
+),
+
 outlook as (
     select
         month,
@@ -45,13 +54,7 @@ outlook as (
         max(forecast_low) filter (where series = 'budget' and day = last_day(month)) as forecast_low,
         max(forecast_high) filter (where series = 'budget') as forecast_high,
         min(day) filter (where series = 'budget' and forecast > budget) as runs_out_on
-    from (
-        select spend_outlook.*, budget_amounts.budget
-        from spend_outlook
-        left join budget_amounts
-            on spend_outlook.month = budget_amounts.month and spend_outlook.scope = budget_amounts.scope
-            and spend_outlook.name is not distinct from budget_amounts.name
-    )
+    from days_ahead
     group by month, scope, name
 ),
 

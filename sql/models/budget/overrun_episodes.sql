@@ -16,7 +16,7 @@ with judged as (
         on spend_forecasts.month = budget_amounts.month and spend_forecasts.scope = budget_amounts.scope
         and spend_forecasts.name is not distinct from budget_amounts.name
     where
-        spend_forecasts.series = 'budget' and spend_forecasts.day = last_day(spend_forecasts.month)
+        spend_forecasts.series <> 'spend' and spend_forecasts.day = last_day(spend_forecasts.month)
         and spend_forecasts.made_on >= spend_forecasts.month
 ),
 
@@ -66,7 +66,9 @@ select
     episodes.day as opened_on,
     case
         when episodes.recovered_on is not null then episodes.recovered_on
-        when spend_calendar.last_day > month_end then month_end + 1
+        -- One that opens in the month's last days stays open long enough for a nightly run to email it.
+        when spend_calendar.last_day > greatest(month_end, episodes.day + 2)
+            then greatest(month_end, episodes.day + 2) + 1
     end as resolved_on,
     episodes.excess as amount,
     settings.currency,

@@ -73,7 +73,9 @@ entries as (
         cast(0 as decimal(38, 18)) as change
     from steps
     union all
-    select month, scope, name, workload, coalesce(apart, 'volume'), if(apart is null, 0, change), change
+    select
+        month, scope, name, workload, coalesce(apart, 'volume') as driver, if(apart is null, 0, change) as amount,
+        change
     from steps
 ),
 

@@ -19,7 +19,7 @@ horizons as (
         unnest(range(if(is_latest, 1, greatest(days_left, 1)), days_left + 1)) as days_ahead
     from spend_habits
     cross join present
-    where spend_habits.day <= present.last_complete_day and (spend_habits.series = 'budget' or is_latest)
+    where spend_habits.day <= present.last_complete_day and (spend_habits.series <> 'spend' or is_latest)
 ),
 
 projected as (

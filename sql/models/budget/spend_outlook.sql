@@ -11,6 +11,7 @@ with unfinished as (
     from spend_series
     inner join spend_calendar
         on spend_series.day = spend_calendar.last_day and spend_series.day > spend_calendar.last_complete_day
+    where spend_series.series <> 'other_budget'
 ),
 
 latest as (
@@ -24,7 +25,7 @@ latest as (
     left join unfinished
         on spend_forecasts.series = unfinished.series and spend_forecasts.month = unfinished.month
         and spend_forecasts.scope = unfinished.scope and spend_forecasts.name is not distinct from unfinished.name
-    where spend_forecasts.is_latest
+    where spend_forecasts.is_latest and spend_forecasts.series <> 'other_budget'
 )
 
 select

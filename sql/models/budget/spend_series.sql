@@ -1,5 +1,6 @@
 -- Spend day by day, quiet days included, for each month that is forecast and from five weeks before it.
--- `series` is 'spend' for all of an owner's in the month of `as_of`, and 'budget' for what a budget covers.
+-- In the month of `as_of`, `series` is 'spend' for all of an owner's and 'budget' for what a budget covers. Other
+-- months' are 'other_budget': a filter on it reaches through every window, so that a status does not pay for them.
 -- store: view
 
 with present as (
@@ -20,13 +21,14 @@ days as (
     inner join present on owner_days.day between present.month - interval 2 months and last_day(present.month)
     union all
     select
-        'budget' as series,
-        month,
-        scope,
-        name,
-        day,
-        cost
+        if(budget_days.month = present.month, 'budget', 'other_budget') as series,
+        budget_days.month,
+        budget_days.scope,
+        budget_days.name,
+        budget_days.day,
+        budget_days.cost
     from budget_days
+    cross join present
 ),
 
 calendar as (

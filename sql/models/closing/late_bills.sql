@@ -1,5 +1,6 @@
 -- What was billed for a closed month after it was signed, and the month whose review shows it. Public.
 -- store: view
+-- noqa: disable=LT09
 
 with signed as (
     select
@@ -15,6 +16,12 @@ with signed as (
     where closed_landings.is_own_currency
 ),
 
+providers as (
+    select month, provider from bill_months
+    union
+    select month, provider from signed
+),
+
 standing as (
     select
         closed_landings.booked_in,
@@ -24,13 +31,15 @@ standing as (
         bill_months.ledger_cost,
         coalesce(bill_months.status, 'no_bill') as status
     from closed_landings
-    inner join (
-        select month, provider from bill_months  -- noqa: LT09
-        union
-        select month, provider from signed  -- noqa: LT09
-    ) as providers on closed_landings.month = providers.month
+    inner join providers on closed_landings.month = providers.month
     left join bill_months on providers.month = bill_months.month and providers.provider = bill_months.provider
     where closed_landings.is_own_currency
+),
+
+states as (
+    select * from signed
+    union all by name
+    select * from standing
 )
 
 select
@@ -42,9 +51,5 @@ select
     billed_cost,
     ledger_cost,
     status
-from (
-    select * from signed
-    union all by name
-    select * from standing
-)
+from states
 qualify booked_in <> month and round(billed_cost, 2) is distinct from round(earlier_billed_cost, 2)

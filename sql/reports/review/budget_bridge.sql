@@ -1,5 +1,6 @@
 -- Each month's drivers, with the spend at the two ends of its bridge.
 -- owners: filtered
+-- noqa: disable=RF02, ST09
 
 with ends as (
     select

@@ -1,6 +1,7 @@
 -- The page's budget for its first sentence, which counts all the month's data. So a forecast made at an earlier
 -- `as_of` is left to the budget section.
 -- owners: filtered
+-- noqa: disable=RF02
 
 with covered as (
     select
@@ -20,7 +21,7 @@ select
     if(has_forecast, if(budget is null, spend_forecast, budget_status.forecast), null) as forecast,
     if(has_forecast, if(budget is null, spend_forecast_low, budget_status.forecast_low), null) as forecast_low,
     if(has_forecast, if(budget is null, spend_forecast_high, budget_status.forecast_high), null) as forecast_high,
-    if(has_forecast or budget_status.status = 'over', budget_status.runs_out_on, null) as runs_out_on
+    if(status = 'over' or (has_forecast and runs_out_on > through_day), runs_out_on, null) as runs_out_on
 from budget_status
 cross join spend_calendar
 left join covered on budget_status.month = covered.month

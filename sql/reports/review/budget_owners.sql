@@ -21,4 +21,4 @@ where
     and (is_own or is_page_owner('total', null) or (scope = 'workload' and is_all_ours(month, name)))
 window kind as (partition by month, scope)
 qualify place <= 15
-order by month_end, is_own desc, scope asc, place asc
+order by month_end asc, is_own desc, scope asc, place asc
