@@ -38,7 +38,8 @@ def describe(alert: Mapping[str, Any]) -> str:
     if alert["kind"] == "spike":
         return f"spent {money(alert['amount'], alert['currency'])} more than usual on {alert['onset_day']:%Y-%m-%d}"
     if alert["kind"] == "overrun" and alert["shape"] == "projected":
-        return f"forecast to end {alert['onset_day']:%Y-%m} {money(alert['amount'], alert['currency'])} over budget"
+        excess = money(alert["amount"], alert["currency"])
+        return f"forecast on {alert['opened_on']:%Y-%m-%d} to end the month {excess} over budget"
     if alert["kind"] == "overrun":
         return f"passed the budget for {alert['onset_day']:%Y-%m}"
     return f"no events from {alert['onset_day']:%Y-%m-%d}"
