@@ -1,5 +1,6 @@
 -- Stores the `checked` records of one slice that are ready, and sets the rest aside in `checked_records`:
--- rejects, further passes of a response, those with a field that `facts` lacks, and any that may have been pruned.
+-- rejects, those with a field that `facts` lacks, any that may have been pruned, and those that share a record
+-- of the feed, and so its number.
 -- noqa: disable=all
 
 with routed as materialized (
@@ -7,16 +8,16 @@ with routed as materialized (
         checked.* exclude (record_number),
         files.file_version,
         getvariable('log_format') as log_format,
-        getvariable('first_fact_id') + checked.record_number as fact_id,
-        getvariable('is_unpruned') and checked.pass_number = 0
-        and concat(*columns(lambda name: name = 'reject_reason' or name in getvariable('unlogged_fields'))) = '' as is_ready
+        case when checked.pass_number = 0 then getvariable('first_fact_id') + checked.record_number end as fact_id,
+        concat(*columns(lambda name: name = 'reject_reason' or name in getvariable('unlogged_fields'))) = '' as fits,
+        fits and fact_id is not null and getvariable('is_unpruned') as is_ready
     from checked
     inner join (select file_id, file_version from files) as files using (file_id)
 ),
 
 set_aside as (
     insert into checked_records by name
-    select * exclude (is_ready) from routed
+    select * exclude (fits, is_ready) from routed
     where not is_ready
 ),
 

@@ -15,31 +15,44 @@ with threads as (
     group by file_id
 ),
 
--- Line numbers only, because a window over text or structs is several times slower.
-pointed as (
+-- Numbers only, because a window over wide rows, text or structs is several times slower.
+marks as (
     select
-        * exclude (
-            thread, parent_thread, provider, model, service_tier, is_link, trace_id, conversation_ref, span_key,
-            parent_key
-        ),
-        max(if(kind = 'turn_context' and model is not null, record_number, null)) over above as model_at,
-        max(if(kind = 'thread_settings_applied', record_number, null)) over above as tier_at,
-        max(if(total.size <> 0, record_number, null)) over above as total_at,
-        max(if(kind = 'token_usage_record', line, null)) over above as last_record_line
+        file_id,
+        record_number,
+        if(kind = 'turn_context' and model is not null, record_number, null) as model_mark,
+        if(kind = 'thread_settings_applied', record_number, null) as tier_mark,
+        if(total.size <> 0, record_number, null) as total_mark,
+        if(kind = 'token_usage_record', line, null) as record_mark
     from gathered
-    window above as (partition by file_id order by line rows between unbounded preceding and 1 preceding)
+),
+
+pointers as (
+    select
+        record_number,
+        max(model_mark) over above as model_at,
+        max(tier_mark) over above as tier_at,
+        max(total_mark) over above as total_at,
+        max(record_mark) over above as last_record_line
+    from marks
+    window above as (partition by file_id order by record_number rows between unbounded preceding and 1 preceding)
 ),
 
 placed as (
     select
-        pointed.* exclude (model_at, tier_at, total_at),
+        gathered.* exclude (
+            thread, parent_thread, provider, model, service_tier, is_link, trace_id, conversation_ref, span_key,
+            parent_key
+        ),
+        pointers.last_record_line,
         models.model,
         tiers.service_tier,
         totals.total as last_total
-    from pointed
-    left join (from gathered where kind = 'turn_context') as models on pointed.model_at = models.record_number
-    left join (from gathered where kind = 'thread_settings_applied') as tiers on pointed.tier_at = tiers.record_number
-    left join (from gathered where total.size <> 0) as totals on pointed.total_at = totals.record_number
+    from gathered
+    inner join pointers on gathered.record_number = pointers.record_number
+    left join (from gathered where kind = 'turn_context') as models on pointers.model_at = models.record_number
+    left join (from gathered where kind = 'thread_settings_applied') as tiers on pointers.tier_at = tiers.record_number
+    left join (from gathered where total.size <> 0) as totals on pointers.total_at = totals.record_number
 ),
 
 -- A total that falls below half was reset. A smaller fall is a stale event.

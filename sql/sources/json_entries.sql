@@ -14,7 +14,7 @@ parsed as (
     from decoded
     where case
             when problem is not null then true
-            when regexp_matches(text, getvariable('idle_start')) then not suffix(text, '}' || chr(10))
+            when strpos(text, getvariable('idle_mark')) between 1 and 50 then not suffix(text, '}' || chr(10))
             else not is_blank_line(text)
         end
 ),

@@ -1,16 +1,7 @@
 -- Langfuse's generations. Their usage keys are free-form, and disjoint unless the total shows otherwise.
 -- noqa: disable=AL03, LT02, PRS
 
--- Held, because numbering takes one thread, and so would all that follows it in the same pass.
-with numbered as materialized (
-    select
-        *,
-        row_number() over () as record_number
-    from gathered
-    where not is_trace
-),
-
-keyed as (
+with keyed as (
     select
         *,
         -- Two parses are several times quicker than one into a map.
@@ -40,7 +31,8 @@ keyed as (
                     then 'predicted'
             end
         }) as pairs
-    from numbered
+    from gathered
+    where not is_trace
 ),
 
 -- Two keys of one class are two spellings of one count.

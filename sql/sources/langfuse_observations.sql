@@ -5,6 +5,7 @@ with traced as (
     select
         file_id,
         line,
+        record_number,
         is_provisional,
         is_unfinished,
         day_first,
@@ -27,7 +28,8 @@ paged as (
 
 listed as (
     select
-        * exclude (entry, items),
+        * exclude (entry, items, record_number),
+        case when items is null then record_number end as record_number,
         unnest(either(items, [entry])) as item
     from paged
 )
@@ -35,6 +37,7 @@ listed as (
 select
     file_id,
     line,
+    record_number,
     is_provisional,
     is_unfinished,
     day_first,

@@ -280,12 +280,19 @@ described as (
     from counted
 ),
 
+itemised as (
+    select
+        * exclude (response_passes),
+        unnest(response_passes) as pass
+    from described
+),
+
 passes as (
     select
         *,
         coalesce(is_compaction_response or pass.pass_type = 'compaction', false) as is_compaction,
         coalesce(pass.pass_number, 0) = 0 as is_answer
-    from (select * exclude (response_passes), unnest(response_passes) as pass from described)
+    from itemised
 )
 
 select

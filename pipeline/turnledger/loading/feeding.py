@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import duckdb
 import pyarrow as pa
@@ -41,7 +41,7 @@ def feed_format(
     set_variable(connection, "log_format", log_format.name)
     set_variable(connection, "for_companion", FOR_COMPANION)
     if log_format.json:
-        connection.execute("set variable idle_start = ?::varchar", [log_format.json.idle_start])
+        connection.execute("set variable idle_mark = ?::varchar", [log_format.json.idle_mark])
         for name, structure in {"": log_format.json.structure, **log_format.json.structures}.items():
             set_variable(connection, f"structure_{name}".rstrip("_"), json.dumps(structure))
     feed_name, schema, reader, views = _plan(log_format, is_json=is_json)
@@ -64,9 +64,8 @@ def _plan(log_format: Format, *, is_json: bool) -> tuple[str, pa.Schema, str, di
     reader = log_format.json
     if is_json and reader:
         views = {"entries": read_sql(f"sources/{reader.entries}")} if reader.entries else {}
-        if "paths" in reader.structures:
-            cells = {name: f"cells[{place}]" for place, name in enumerate(reader.structure, start=1)}
-            views = {"json_cells": views["entries"], "entries": _as_entries("json_cells", cells)}
+        if reader.cells:
+            views = {"json_cells": views["entries"], "entries": _as_entries("json_cells", reader.cells)}
         return "json_records", json_records.SCHEMA, reader.sql, views
     from turnledger.loading.tables import schema_of
 
@@ -78,8 +77,8 @@ def _plan(log_format: Format, *, is_json: bool) -> tuple[str, pa.Schema, str, di
     return "table_records", schema_of(columns), log_format.table.sql, views
 
 
-def _as_entries(rows: str, cells: dict[str, str]) -> str:
-    """Rows in the shape of parsed JSON, so that one reader serves both. The names are ours, never a user's."""
+def _as_entries(rows: str, cells: Mapping[str, str]) -> str:
+    """Rows in the shape of parsed JSON, so that one reader serves both. A user's name is a plain word."""
     entry = ", ".join(f"'{name}': {cell}" for name, cell in cells.items())
     place = "file_id, line, record_number, is_provisional, day_first, is_unfinished, problem"
     return f"select {place}, {{{entry}}} as entry from {rows}"

@@ -43,10 +43,12 @@ class JsonReader:
     """For the parts that it parses later. The SQL has each as the variable structure_NAME."""
     entries: str | None = None
     """The file in sql/sources that parses the records first, as `entries`. A table's rows come the same way."""
+    cells: Mapping[str, str] = field(default_factory=dict)
+    """Where `entries` gives no `entry`: the SQL for each of its parts."""
     companion: str | None = None
     """The format whose records may be mixed in. The reader hands them over with the problem `for_companion`."""
-    idle_start: str | None = None
-    """With `entries`: a pattern for the start of a line that holds no spend. If whole, it is not parsed."""
+    idle_mark: str | None = None
+    """With `entries`: text within the first 50 characters of a line that holds no spend. If whole, it is not parsed."""
     can_resume: bool = True
     """False where a record depends on those above it."""
 

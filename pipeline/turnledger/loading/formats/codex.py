@@ -17,7 +17,7 @@ _LINE = text("timestamp", "type") | {
         "info": {"total_token_usage": _USAGE, "last_token_usage": _USAGE},
     }
 }
-_CONTENT = r'^\{"timestamp":"[^"]*","type":"response_item"'
+_CONTENT = '","type":"response_item"'
 _KINDS = ("session_meta", "turn_context", "event_msg", "response_item", "token_usage_record", "compacted")
 
 
@@ -29,7 +29,7 @@ FORMATS = [
     Format(
         "codex",
         FACTS,
-        JsonReader("codex", _LINE, _is_rollout_line, entries="json_entries", idle_start=_CONTENT, can_resume=False),
+        JsonReader("codex", _LINE, _is_rollout_line, entries="json_entries", idle_mark=_CONTENT, can_resume=False),
         macros=("log_macros", "codex_usage"),
         gather="codex_lines",
         fills=("notes", "reasoning_tokens"),

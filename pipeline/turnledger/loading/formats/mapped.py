@@ -1,5 +1,6 @@
 """Any other table or JSON log, read through its source's [sources.columns]."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -9,13 +10,14 @@ from turnledger.loading.formats.events import EVENT_FIELDS, FACTS
 from turnledger.loading.streams import UnreadableError
 
 MAPPABLE_FIELDS = (*EVENT_FIELDS, "claimed_cost")
+UNMAPPED = "\0"  # The header of a field whose own name is another's column.
 
 
 @cache
 def mapped_format(mapping: tuple[tuple[str, str], ...]) -> Format:
     """`mapping` pairs a field with its column. A field that it leaves out is looked for under its own name."""
     taken = {squashed(column) for _, column in mapping}
-    headers = {name: "\0" if squashed(name) in taken else name for name in MAPPABLE_FIELDS} | dict(mapping)
+    headers = {name: UNMAPPED if squashed(name) in taken else name for name in MAPPABLE_FIELDS} | dict(mapping)
     time = headers["event_time"]
 
     def is_record(record: dict[str, Any]) -> bool:
@@ -24,11 +26,18 @@ def mapped_format(mapping: tuple[tuple[str, str], ...]) -> Format:
     def is_header(cells: list[str]) -> bool:
         return bool(mapping) and len({squashed(time), *taken} & set(cells)) > min(1, len(taken) - 1)
 
-    pointers = ["/" + column.replace("~", "~0").replace("/", "~1").replace(".", "/") for column in headers.values()]
+    tree, pointers, cells = _places(headers)
     return Format(
         "mapped",
         FACTS,
-        JsonReader("mapped", text(*MAPPABLE_FIELDS), is_record, structures={"paths": pointers}, entries="json_cells"),
+        JsonReader(
+            "mapped",
+            text(*MAPPABLE_FIELDS),
+            is_record,
+            structures={"tree": tree, "paths": pointers},
+            entries="json_cells",
+            cells=cells,
+        ),
         TableReader(
             "mapped",
             Columns(MAPPABLE_FIELDS, is_header, "event_time", headers=headers, required=[name for name, _ in mapping]),
@@ -37,6 +46,34 @@ def mapped_format(mapping: tuple[tuple[str, str], ...]) -> Format:
         rank=99,
         drops="every column that is not mapped",
     )
+
+
+def _places(headers: dict[str, str]) -> tuple[dict[str, Any], list[str], dict[str, str]]:
+    """A structure for the paths that fit in one, JSON pointers for the others, and each field's place in SQL."""
+    tree: dict[str, Any] = {}
+    pointers, cells = [], {}
+    for name, column in headers.items():
+        if column == UNMAPPED:
+            cells[name] = "null::varchar"
+        elif _graft(tree, column.split(".")):
+            cells[name] = "tree" + "".join(f"['{step}']" for step in column.split("."))
+        else:
+            pointers.append("/" + column.replace("~", "~0").replace("/", "~1").replace(".", "/"))
+            cells[name] = f"cells[{len(pointers)}]"
+    return tree or text("absent"), pointers, cells
+
+
+def _graft(tree: dict[str, Any], path: list[str]) -> bool:
+    """A structure is the quicker way, but has no place for an index, or for two names that differ only in case."""
+    step, *rest = path
+    branch = tree.get(step, {} if rest else "varchar")
+    is_plain = re.fullmatch(r"[A-Za-z_][\w -]*", step) and all(
+        key == step or key.lower() != step.lower() for key in tree
+    )
+    if not is_plain or isinstance(branch, dict) != bool(rest) or (rest and not _graft(branch, rest)):
+        return False
+    tree[step] = branch
+    return True
 
 
 def require_mapped_counts(columns: dict[str, str], records: Iterable[dict[str, Any]]) -> None:
