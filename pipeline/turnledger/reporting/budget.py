@@ -58,7 +58,8 @@ def burn_down_title(own: Row) -> str:
         return "The budget lasted the month"
     if own["forecast"] is None:
         return "It is too early for a forecast"
-    return "The budget is forecast to last the month" + ", but may not" * (own["status"] == "at_risk")
+    doubt = ", but may not" if own["status"] == "at_risk" else ""
+    return f"The budget is forecast to last the month{doubt}"
 
 
 def burn_down(figures: Figures) -> Plot:
