@@ -24,7 +24,7 @@ select
     coalesce(sum(cost), 0) as cost,
     coalesce(sum(cost) filter (where conversation_ref is not null), 0) as conversation_cost,
     -- A decimal, since a sum of floats differs from run to run.
-    sum(try_cast(power(cast(cost as double), 2) as decimal(38, 14))) filter (where conversation_ref is not null)
-        as squared_cost
+    sum(try_cast(cast(cost as double) * cast(cost as double) as decimal(38, 14)))
+    filter (where conversation_ref is not null) as squared_cost
 from sorted
 group by day, workload, policy_version, policy_mode, is_comparable
