@@ -3,6 +3,16 @@
 -- An id that depends only on the text it is made from.
 create or replace macro stable_id(key) as cast(md5_number(key) as uuid);
 
+-- The same as a number, for ids that every call carries.
+create or replace macro stable_number(key) as cast(md5_number_lower(key) >> 1 as bigint);
+
+-- A name as fact_names holds it. hash() alone would give every missing name the same number.
+create or replace macro name_hash(name) as case when name is not null then hash(name) end;
+
+-- A row of span_links as a member of a slice. Below zero, so that it is never a fact's id.
+create or replace macro link_id(link) as
+-1 - cast(hash(link.trace_ref, link.span_key, link.parent_key, link.conversation_ref) >> 1 as bigint);
+
 -- A short id for an incident, such as bias-3f9a0c12de.
 create or replace macro incident_id(kind, seed) as kind || '-' || left(md5(seed), 10);
 
@@ -70,7 +80,7 @@ cast(
 create or replace macro rescale(part, whole, new_whole) as
 case
     when whole = new_whole then part
-    when whole > 0 then cast(part / whole * new_whole as decimal(38, 12))
+    when whole > 0 then cast(cast(part / whole * new_whole as decimal(32, 12)) as decimal(38, 18))
 end;
 
 -- Nothing for no tokens, and unknown for tokens with no rate.
@@ -103,7 +113,9 @@ end;
 
 -- A retry, or an answer that failed its quality anchor. On a compaction's turn, its cost is the compaction's.
 create or replace macro is_extra_attempt(retry_count, anchor_status, error_class) as
-retry_count > 0 or coalesce(anchor_status = 'fail' or error_class = 'quality_anchor_failed', false);
+retry_count > 0
+or coalesce(anchor_status = 'fail', false)
+or coalesce(error_class = 'quality_anchor_failed' and anchor_status is distinct from 'pass', false);
 
 -- The rate at which a call carried its history: the read rate when warm, else that of its largest other class.
 create or replace macro carry_rate(carry_class, read_rate, long_rate, write_rate, input_rate) as

@@ -46,6 +46,14 @@ FAULTS = {
         "delete from compaction_economics",
         "update compaction_economics set logged_cost = 2 * logged_cost",
     ],
+    "days_hold_every_fact": [
+        "insert into stored_calls from stored_calls limit 1",
+        "delete from daily_spend where model = 'mystery'",
+    ],
+    "history_matches_spend": [
+        "update daily_history set history_cost = history_cost + 0.000000000000000001",
+        "delete from daily_history where model = 'mystery'",
+    ],
     "every_fact_is_counted": [
         "delete from stored_calls where model = 'mystery'",
         "update stored_calls set copies = 2",

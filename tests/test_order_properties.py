@@ -52,13 +52,14 @@ def traffic(rng):
 
 
 def views(books):
-    """Every stored model, but for how many copies it saw. Float sums may differ in their last digits."""
+    """Every stored model, but for which copies it saw. Float sums may differ in their last digits."""
     books.project.reconcile()
     found = {}
     with duckdb.connect(books.project.ledger_path, read_only=True) as connection:
         for name, model in models().items():
-            if not model.store.startswith("temp") and name not in ABOUT_FILES:
-                rows = connection.execute(f"select columns(lambda name: name <> 'copies') from {name}").fetchall()
+            if model.is_stored and name not in ABOUT_FILES and model.folder != "slicing":
+                columns = "columns(lambda name: name <> 'copies' and name not like '%fact_id')"
+                rows = connection.execute(f"select {columns} from {name}").fetchall()
                 found[name] = Counter(repr([round(v, 9) if isinstance(v, float) else v for v in row]) for row in rows)
     return found
 

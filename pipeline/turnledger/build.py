@@ -3,13 +3,14 @@
 import hashlib
 from enum import Enum
 from functools import cache
-from graphlib import TopologicalSorter
 from pathlib import Path
+
+import duckdb
 
 from turnledger.budgets.exchange import require_exchange_rates
 from turnledger.inputs import fill_lookups, inputs_fingerprint
 from turnledger.ledger import Connection, Progress, read_info, transaction, write_info
-from turnledger.models import Model, Runner, models
+from turnledger.models import models
 from turnledger.resources import PACKAGE_DIR, read_sql
 from turnledger.settings import Settings
 
@@ -20,21 +21,17 @@ OPTIONAL_FOLDERS = {"bill": "bill_rows", "closing": "closings"}
 class Stage(Enum):
     """How far a build goes, as the folders of sql/models that it adds."""
 
-    PRICED = ("identity", "pricing", "quality")
+    PRICED = ("identity", "slicing", "pricing", "quality")
     RECONCILED = ("history", "compaction", "variance", "policy", "units", "budget", *OPTIONAL_FOLDERS)
 
     @property
     def stored_models(self) -> list[str]:
-        return [model.name for model in models().values() if model.folder in self.value and _is_stored(model)]
-
-
-def _is_stored(model: Model) -> bool:
-    return not model.store.startswith("temp")
+        return [model.name for model in models().values() if model.folder in self.value and model.is_stored]
 
 
 @cache
 def _code_fingerprint() -> str:
-    texts = [model.sql for model in models().values()] + [read_sql("macros"), read_sql("inputs")]
+    texts = [model.sql for model in models().values()] + [read_sql("macros"), read_sql("inputs"), duckdb.__version__]
     texts += [path.read_text(encoding="utf-8") for path in sorted((PACKAGE_DIR / "pricing").glob("*.py"))]
     return hashlib.sha256("\0".join(texts).encode()).hexdigest()
 
@@ -71,32 +68,28 @@ class Builder:
         """The same, inside the caller's transaction."""
         _drop_other_versions_models(connection)
         self.store_inputs(connection)
-        stamp = self._stamp(read_info(connection))
-        from turnledger.pricing.price_list import look_up_models
-
         if not self.is_current(connection, Stage.PRICED):
-            runner = Runner(connection, self._progress)
-            runner.build(["price_keys"])
-            look_up_models(connection, self._settings)
-            runner.build(Stage.PRICED.stored_models)
-            require_exchange_rates(connection, "unconverted_usage")
-            runner.audit()
-            _drop_scratch(connection)
-            write_info(connection, priced=stamp)
+            self._refresh(connection, Stage.PRICED, earlier=[], exchange_gaps="unconverted_usage")
         if stage is Stage.RECONCILED:
-            idle = _idle_models(connection)
-            runner = Runner(connection, self._progress, current=[*Stage.PRICED.stored_models, *idle])
-            runner.build({read for name in idle for read in models()[name].reads if _is_stored(models()[read])})
-            _create_empty(connection, idle)
-            if "bill_names" not in idle:
-                runner.build(["bill_names"])
-                look_up_models(connection, self._settings, "bill_names")
-            runner.build(stage.stored_models)
-            require_exchange_rates(connection, "unconverted_bills")
-            runner.audit()
-            _drop_scratch(connection)
+            self._refresh(connection, stage, earlier=Stage.PRICED.stored_models, exchange_gaps="unconverted_bills")
             connection.execute(read_sql("queries/remember_incidents"))
-            write_info(connection, reconciled=stamp)
+
+    def _refresh(self, connection: Connection, stage: Stage, *, earlier: list[str], exchange_gaps: str) -> None:
+        from turnledger.refresh.refresher import Refresher
+
+        idle = _idle_models(connection) if earlier else []
+        refresher = Refresher(
+            connection, self._settings, self._progress, names=stage.stored_models, earlier=earlier, idle=idle
+        )
+        refresher.refresh()
+        require_exchange_rates(connection, exchange_gaps)
+        refresher.audit()
+        write_info(connection, **{stage.name.lower(): self._stamp(read_info(connection))})
+
+
+def forget_stamps(connection: Connection) -> None:
+    """Makes the next build a whole one."""
+    write_info(connection, stamps="{}", priced="", reconciled="")
 
 
 def _idle_models(connection: Connection) -> list[str]:
@@ -108,22 +101,6 @@ def _idle_models(connection: Connection) -> list[str]:
     return [model.name for model in models().values() if model.folder in folders and model.store != "view"]
 
 
-def _create_empty(connection: Connection, names: list[str]) -> None:
-    """Gives the models their columns without running them, once: a project with no bills does not pay for them."""
-    mark = hashlib.sha256(f"{_code_fingerprint()}{names}".encode()).hexdigest()
-    if read_info(connection).get("empty_models") != mark:
-        for name in TopologicalSorter({name: models()[name].reads for name in names}).static_order():
-            if name in names:
-                model = models()[name]
-                connection.execute(f"create or replace {model.store} {name} as from (\n{model.sql}\n) limit 0")
-        write_info(connection, empty_models=mark)
-
-
-def _drop_scratch(connection: Connection) -> None:
-    scratch = [model.name for model in models().values() if model.header("store") == "scratch"]
-    connection.execute("".join(f"drop table if exists temp.{name};" for name in scratch))
-
-
 def _drop_other_versions_models(connection: Connection) -> None:
     """They may have other names, or be views where these are tables."""
     info = read_info(connection)
@@ -131,5 +108,6 @@ def _drop_other_versions_models(connection: Connection) -> None:
         for entry in filter(None, info.get("derived", "").split(",")):
             kind, name = entry.split()
             connection.execute(f"drop {kind} if exists {name}")
-        derived = ",".join(f"{model.store} {model.name}" for model in models().values() if _is_stored(model))
-        write_info(connection, code=_code_fingerprint(), derived=derived, empty_models="")
+        derived = ",".join(f"{model.store} {model.name}" for model in models().values() if model.is_stored)
+        write_info(connection, code=_code_fingerprint(), derived=derived)
+        forget_stamps(connection)

@@ -1,7 +1,7 @@
 """Runs the SQL models in the order their text implies, and the audits over them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -20,22 +20,57 @@ class Model:
     folder: str
     sql: str
 
+    @cached_property
+    def _headers(self) -> dict[str, str]:
+        return dict(re.findall(r"^-- (\w+): (.+)$", self.sql.partition("\n\n")[0], re.MULTILINE))
+
     def header(self, key: str) -> str | None:
-        found = re.search(rf"^-- {key}: (.+)$", self.sql, re.MULTILINE)
-        return found[1] if found else None
+        return self._headers.get(key)
 
     @property
     def store(self) -> str:
         return STORES[self.header("store") or "table"]
 
     @property
+    def is_stored(self) -> bool:
+        return not self.store.startswith("temp")
+
+    @property
     def is_public(self) -> bool:
         return bool(re.search(r"^--.* Public\.$", self.sql, re.MULTILINE))
 
+    @property
+    def refresh(self) -> str:
+        """Which rows a build replaces. See docs/architecture.md."""
+        return (self.header("refresh") or "whole").split()[0]
+
+    @property
+    def governs(self) -> list[str]:
+        return re.findall(r"\w+", self.header("governs") or "")
+
+    @cached_property
+    def _code(self) -> str:
+        return re.sub(r"--.*", "", self.sql)
+
     @cached_property
     def reads(self) -> set[str]:
-        code = re.sub(r"--.*", "", self.sql)
-        return set(re.findall(r"\b(?:from|join)\s+(\w+)", code)) & models().keys() - {self.name}
+        return set(re.findall(r"\b(?:from|join)\s+(\w+)", self._code)) & models().keys() - {self.name}
+
+    @cached_property
+    def steps(self) -> set[str]:
+        """The views and scratch tables between this model and stored tables."""
+        direct = {name for name in self.reads if models()[name].store != "table"}
+        return direct.union(*(models()[name].steps for name in direct))
+
+    @cached_property
+    def tables(self) -> set[str]:
+        """The stored tables among the models that this one is made from, directly or through its steps."""
+        return self.reads.union(*(models()[name].reads for name in self.steps)) - self.steps
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Every word of this model and its steps, and so every other table and every setting that it can use."""
+        return set(re.findall(r"\w+", self._code)).union(*(models()[name].words for name in self.reads & self.steps))
 
 
 def _read_folder(folder: Path) -> dict[str, Model]:
@@ -68,31 +103,41 @@ class Runner:
     """Builds each model at most once. The caller holds the transaction that a failed audit rolls back."""
 
     def __init__(self, connection: Connection, progress: Progress, current: Iterable[str] = ()) -> None:
-        self._connection = connection
-        self._progress = progress
-        self._current = set(current)
-        self._unaudited: set[str] = set()
-        unlogged_fields(connection)
+        self.connection = connection
+        self.progress = progress
+        self.current = set(current)
+        self.built: set[str] = set()
 
     def build(self, names: Iterable[str]) -> None:
         for name in sorted(names):
-            if name not in self._current:
+            if name not in self.current:
                 model = models()[name]
                 self.build(model.reads)
-                self._progress(f"Building {name}")
-                self._connection.execute(f"create or replace {model.store} {name} as\n{model.sql}")
-                self._current.add(name)
-                self._unaudited.add(name)
+                self.progress(f"Building {name}")
+                if "unlogged_fields" in model.sql:
+                    unlogged_fields(self.connection)
+                self.create(model)
+                self.current.add(name)
+                self.built.add(name)
 
-    def audit(self) -> None:
-        """Runs every audit that reads something just built, and nothing that is still to be built."""
-        self._progress("Auditing")
-        due = [audit for audit in audits().values() if audit.reads & self._unaudited and audit.reads <= self._current]
-        failures = [failure for audit in due if (failure := run_audit(self._connection, audit))]
-        if failures:
+    def create(self, model: Model) -> None:
+        self.connection.execute(f"create or replace {model.store} {model.name} as\n{model.sql}")
+
+    def audit(self, skip: Collection[str] = ()) -> set[str]:
+        """Runs every audit that reads something just built, and nothing that is still to be built. Names them."""
+        self.progress("Auditing")
+        due = [
+            audit
+            for audit in audits().values()
+            if audit.name not in skip and audit.reads <= self.current and (audit.reads | audit.tables) & self.built
+        ]
+        if failures := [failure for audit in due if (failure := self.check(audit))]:
             advice = "The build was rolled back and nothing was published. This is a fault in turnledger: report it."
             raise AuditError("\n".join([*failures, advice]))
-        self._unaudited.clear()
+        return {audit.name for audit in due}
+
+    def check(self, audit: Model) -> str | None:
+        return run_audit(self.connection, audit)
 
 
 def run_audit(connection: Connection, audit: Model) -> str | None:

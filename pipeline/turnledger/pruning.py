@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
-from turnledger.build import Builder, Stage
+from turnledger.build import Builder, Stage, forget_stamps
 from turnledger.errors import AuditError, UsageError
 from turnledger.ledger import (
     STORAGE_VERSION,
@@ -79,6 +79,7 @@ class Pruner:
         renamed = "select old_name, file from names_before join files using (file_id) where old_name <> file"
         erase_from_closings(connection, references, dict(connection.execute(renamed).fetchall()))
         note_state_changed(connection)
+        forget_stamps(connection)
         if before:
             write_info(connection, pruned_before=max(str(before), read_info(connection).get("pruned_before", "")))
         write_info(connection, has_traces=True)

@@ -11,13 +11,12 @@ with members as (
     from priced_calls
     union all
     select
-        compaction_markers.call_id,
-        compaction_markers.stream_id,
-        compaction_markers.workload,
-        compaction_markers.conversation_ref,
-        cast(compaction_markers.event_time at time zone settings.timezone as date) as day
+        call_id,
+        stream_id,
+        workload,
+        conversation_ref,
+        day
     from compaction_markers
-    cross join settings
 )
 
 select

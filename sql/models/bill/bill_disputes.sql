@@ -1,15 +1,18 @@
 -- Overcharges, as runs of a month's days on which one class of one model was billed at one wrong rate. Public.
+-- noqa: disable=RF02
 
 with overcharges as (
     select
         *,
-        round((billed_cost - amount) * 1000000 / tokens, 4) as contracted,
+        -- A converted rate moves every day, and that starts no new run.
+        if(exchange.is_used, null, round((billed_cost - amount) * 1000000 / tokens, 4)) as contracted,
         day - cast(
             sum(day - first_day + 1) over (
                 partition by provider, model, service_tier, token_class, contracted, reason order by day
             ) as integer
         ) as run
     from bill_causes
+    cross join (select count(*) > 0 as is_used from exchange_rates) as exchange
     where cause = 'rate' and amount > 0 and tokens > 0
 )
 

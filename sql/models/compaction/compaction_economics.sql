@@ -1,5 +1,6 @@
 -- What each compaction cost, what it saves per turn, and whether that has paid it back.
 -- grain: stream_id, turn_number
+-- refresh: conversation
 
 with stream_ends as (
     select

@@ -50,7 +50,14 @@ attempts as (
     select
         priced_calls.*,
         events.turn_order,
-        coalesce(priced_calls.error_class, 'none') <> 'none'
+        case
+            when coalesce(priced_calls.error_class, 'none') = 'none' then false
+            when priced_calls.error_class <> 'threshold_exceeded' or priced_calls.call_kind = 'compaction' then true
+            -- A request that was too large is why a turn compacts. It is a failure only if no smaller one was sent.
+            else priced_calls.compaction_triggered and not coalesce(
+                    10 * nullif(priced_calls.input_tokens, 0) < 9 * priced_calls.input_tokens_estimated, false
+                )
+        end
         or coalesce(priced_calls.quality_anchor_status = 'fail', false) as is_failure,
         priced_calls.call_kind = 'turn' and priced_calls.has_actual and is_extra_attempt(
             priced_calls.retry_count, priced_calls.quality_anchor_status, priced_calls.error_class
@@ -83,7 +90,7 @@ outcomes as (
         bool_or(unpriced_tokens > 0 and is_extra) as has_unpriced_retry,
         sum(cost) filter (where is_extra) as retry_cost,
         -- No summary of a long context is a few tokens: such a count was logged as the stream began.
-        max(card_id) filter (
+        arg_max(card_id, (event_time, call_id)) filter (
             where call_kind = 'compaction' and is_deciding and not is_failure
             and (output_tokens is null or (input_tokens >= 2000 and output_tokens < 32))
         ) as snapshot_card_id,
@@ -92,7 +99,7 @@ outcomes as (
             max(input_tokens_estimated) filter (where compaction_triggered),
             max(nullif(input_tokens, 0)) filter (where call_kind = 'compaction')
         ) as estimated_tokens,
-        max(card_id) as own_card_id,
+        arg_max(card_id, (model, event_time, call_id)) as own_card_id,
         max(model) as own_model,
         max(policy_version) as own_policy_version
     from attempts

@@ -1,15 +1,16 @@
 -- The policy that governs each workload, model and logged version: the most specific, then the last listed.
 -- The guard's PolicyBook makes the same choice.
 -- grain: workload, model, policy_version
+-- governs: workload, model
 
 with traffic as (
     select
         workload,
         model,
-        coalesce(policy_version, '') as policy_version,
-        max(compaction_threshold_tokens) as logged_compact_tokens
-    from priced_calls
-    group by workload, model, coalesce(policy_version, '')
+        policy_version,
+        max(logged_compact_tokens) as logged_compact_tokens
+    from daily_traffic
+    group by workload, model, policy_version
 ),
 
 -- Each policy of the workload and version, whatever its model.

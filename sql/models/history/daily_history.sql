@@ -1,5 +1,5 @@
 -- The history allocation summed per day, pruned calls included. Public.
--- store: view
+-- refresh: day
 -- noqa: disable=LT09, RF02
 
 -- Pruned calls keep their split. Where a rate has changed since, its parts move in proportion.
@@ -11,7 +11,7 @@ with rescaled as (
         pruned_costs.output_cost,
         pruned_costs.cost - pruned_costs.output_cost - pruned_costs.fee_cost as input_cost_now
     from pruned_totals
-    inner join pruned_costs using (total_id)
+    inner join pruned_costs using (total_id, day)
     where call_kind = 'turn' and calls > calls_without_usage
 ),
 

@@ -4,7 +4,7 @@
 with turns as (
     select
         calls.*,
-        turn_parts.* exclude (call_id),  -- noqa: RF02
+        turn_parts.* exclude (call_id, day),  -- noqa: RF02
         turn_parts.fixed_tokens + turn_parts.history_tokens + turn_parts.unattributed_tokens as new_start,
         -- An unpriced class adds nothing to a cost; an unpriced call has none to calls.
         {

@@ -1,5 +1,6 @@
 -- Each sent turn's input, split into fixed prompt, re-sent history, what cannot be told, and the new rest.
 -- grain: call_id
+-- refresh: conversation
 
 with learned as (
     select
@@ -69,6 +70,7 @@ split as (
 
 select
     split.call_id,
+    rate_cards.day,
     split.age_us // 1000000 as age_seconds,
     split.has_parts and split.fixed_tokens_estimated is not null as is_measured,
     case

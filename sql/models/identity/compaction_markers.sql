@@ -1,10 +1,13 @@
 -- A log's own notes that a compaction happened. They cost nothing and are not calls.
 -- grain: call_id
+-- refresh: conversation
 
 select
     call_id,
+    fact_id,
     copies,
     event_time,
+    cast(event_time at time zone (select settings.timezone from settings) as date) as day,
     workload,
     conversation_ref,
     stream,

@@ -19,7 +19,10 @@ select
     keyed_facts.fact_id,
     stable_id(case
         when keyed_facts.id_key is not null and reused_ids.id_key is null then concat('id:', keyed_facts.id_key)
-        else concat('turn:', keyed_facts.turn_key, chr(31), epoch_us(keyed_facts.event_time))
+        else concat(
+                'turn:', keyed_facts.turn_key, chr(31), epoch_us(keyed_facts.event_time),
+                '/' || nullif(keyed_facts.pass_number, 0)
+            )
     end) as identity
 from keyed_facts
 left join reused_ids on keyed_facts.id_key = reused_ids.id_key

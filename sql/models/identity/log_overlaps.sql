@@ -1,10 +1,12 @@
 -- Calls in logs of different formats with the same model, input and output within a minute.
 -- Those that match each other and nothing else are one call; otherwise all are kept and reported.
 -- grain: identity, twin_identity
+-- refresh: conversation
 
 with sized as (
     select
         pairing_candidates.identity,
+        pairing_candidates.fact_id,
         pairing_candidates.event_time,
         pairing_candidates.has_provider_id,
         pairing_candidates.input_tokens,
@@ -32,6 +34,8 @@ pairs as (
     select
         sized.identity,
         nearby.identity as twin_identity,
+        sized.fact_id,
+        nearby.fact_id as twin_fact_id,
         sized.log_format,
         sized.event_time,
         sized.model,
@@ -87,6 +91,8 @@ closed as (
 select
     pairs.identity,
     pairs.twin_identity,
+    pairs.fact_id,
+    pairs.twin_fact_id,
     pairs.event_time,
     pairs.model,
     pairs.input_tokens,

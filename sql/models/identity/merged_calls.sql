@@ -4,7 +4,7 @@
 
 with merged as (
     select
-        call_id, 1 as copies, false as is_matched_by_size, false as has_conflicting_copies,
+        call_id, fact_id, 1 as copies, false as is_matched_by_size, false as has_conflicting_copies,
         coalesce(workload, default_workload) as workload,
         event_time, log_format, request_id, pass_number, retry_count, call_kind, conversation_ref, stream, turn_number,
         model, provider, service_tier, region, team, task_ref, estimator, policy_version, policy_mode, decision,
@@ -21,7 +21,7 @@ with merged as (
     union all
 
     select
-        call_id, copies, is_matched_by_size, has_conflicting_copies,
+        call_id, fact_id, copies, is_matched_by_size, has_conflicting_copies,
         coalesce(workload, default_workload) as workload,
         event_time, log_format, request_id, pass_number, retry_count, call_kind, conversation_ref, stream, turn_number,
         model, provider, service_tier, region, team, task_ref, estimator, policy_version, policy_mode, decision,

@@ -6,6 +6,7 @@
 with chosen as (
     select
         call_id,
+        min(fact_id) as fact_id,
         count(*) as copies,
         bool_or(is_matched_by_size) as is_matched_by_size,
         bool_or(has_actual) as has_actual,

@@ -1,9 +1,11 @@
 -- Request ids logged on different turns, or on what are plainly different calls. Such an id identifies nothing,
 -- so its records are all kept.
 -- grain: id_key
+-- refresh: conversation
 
 select
     id_key,
+    min(fact_id) as fact_id,
     min(request_id) as request_id,
     count(*) as records,
     min(event_time) as first_seen_at

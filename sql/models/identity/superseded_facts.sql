@@ -1,6 +1,6 @@
 -- Facts that are not evidence of a call, each with the fact that counts instead: a span that wraps another with
 -- usage, a Codex call that a fork copied, and a Langfuse observation that was updated later.
--- store: scratch
+-- refresh: conversation
 
 with recursive spans as (
     select * from fact_notes

@@ -4,6 +4,7 @@
 with in_force as (
     select
         rate_cells.card_id,
+        rate_cells.day,
         rate_offers.source,
         rate_offers.line,
         rate_offers.exactness,
@@ -26,6 +27,7 @@ with in_force as (
 
 select
     card_id,
+    day,
     source,
     line,
     token_class,

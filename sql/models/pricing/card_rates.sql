@@ -1,10 +1,12 @@
 -- The rate of each class in each cell: the contract's, else the list's. A class with neither has no row.
 -- This is the one place where usage changes currency: `per_million` is the quoted rate at its day's exchange rate.
 -- grain: card_id, token_class
+-- governs: day
 
 with offered as (
     select
         card_offers.card_id,
+        card_offers.day,
         card_offers.source,
         card_offers.line,
         coalesce(contract_rates.token_class, card_offers.token_class) as token_class,
@@ -30,6 +32,7 @@ converted as (
 
 select
     card_id,
+    day,
     token_class,
     source,
     line as contract_line,

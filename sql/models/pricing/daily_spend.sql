@@ -1,6 +1,7 @@
 -- What each workload spent on each model each day, and how much of that rests on an assumption. Public.
 -- It includes the calls that were pruned.
 -- grain: day, workload, team, provider, model, service_tier, region, call_kind, rate_source
+-- refresh: day
 -- noqa: disable=LT09, RF02
 
 with entries as (
@@ -17,7 +18,7 @@ with entries as (
         cache_write_tokens, cache_write_long_tokens, output_tokens, calls, calls_without_usage, calls_missing_a_count,
         estimates_without_actual, actuals_without_estimate, calls_matched_by_size, calls_with_conflicting_copies
     from pruned_totals
-    inner join pruned_costs using (total_id)
+    inner join pruned_costs using (total_id, day)
 )
 
 select

@@ -1,5 +1,6 @@
 -- Each day's usage and cost by class, with the rate and where it came from. Rates are null where there is none.
 -- grain: day, workload, team, call_kind, is_billed_per_token, card_id, token_class
+-- refresh: day
 
 with totals as (
     select

@@ -1,15 +1,14 @@
--- Everything that decides a call's rates, apart from its time of day and its size. A blank is "not logged".
+-- The keys of the calls, pruned ones included, each with an id and the model that its name stands for.
 -- store: scratch
 
 with logged as (
     select
-        model as logged_model,
-        coalesce(provider, '') as logged_provider,
-        coalesce(service_tier, 'standard') as service_tier,
-        coalesce(region, '') as region,
-        epoch_us(event_time) // 86400000000 as utc_day
-    from merged_calls
-    where call_kind <> 'marker'
+        logged_model,
+        logged_provider,
+        service_tier,
+        region,
+        utc_day
+    from logged_keys
     union
     select
         logged_model,
@@ -23,8 +22,8 @@ with logged as (
 select
     logged.*,
     coalesce(aliases.model, logged.logged_model) as model,
-    row_number() over (
-        order by logged.utc_day, logged.logged_model, logged.logged_provider, logged.service_tier, logged.region
-    ) as key_id
+    stable_number(concat_ws(
+        chr(31), logged.utc_day, logged.logged_model, logged.logged_provider, logged.service_tier, logged.region
+    )) as key_id
 from logged
 left join aliases on lower(logged.logged_model) = aliases.alias

@@ -1,9 +1,11 @@
 -- What each total of pruned calls costs, in the terms of priced_calls.
 -- grain: total_id
+-- governs: day
 
 with summed as (
     select
         pruned_cards.total_id,
+        pruned_totals.day,
         pruned_cards.model,
         pruned_cards.provider,
         pruned_totals.calls > pruned_totals.calls_without_usage as has_actual,
@@ -27,6 +29,7 @@ with summed as (
 
 select
     total_id,
+    day,
     model,
     provider,
     unpriced_tokens,

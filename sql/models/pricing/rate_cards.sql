@@ -1,5 +1,6 @@
 -- All the rates of one cell side by side, per token or per use. Every call has exactly one card.
 -- grain: card_id
+-- governs: day, model, service_tier
 -- noqa: disable=AM04, RF02
 
 with rates as (

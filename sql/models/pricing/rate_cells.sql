@@ -39,7 +39,7 @@ bands as (
 )
 
 select
-    row_number() over (order by periods.key_id, periods.from_us, bands.above_tokens) as card_id,
+    stable_number(concat_ws(chr(31), periods.key_id, periods.from_us, bands.above_tokens)) as card_id,
     periods.key_id,
     cast(make_timestamptz(periods.from_us) at time zone settings.timezone as date) as day,
     periods.from_us,

@@ -1,4 +1,5 @@
 -- One row per call and log that states a cost for it, beside ours. A claim is never part of spend. Public.
+-- refresh: conversation
 
 with claims as (
     select

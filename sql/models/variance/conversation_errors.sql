@@ -1,6 +1,6 @@
 -- Estimates and actuals summed per conversation and day. Errors within a conversation move together,
 -- so the conversation is the sampling unit; a call with none is its own.
--- store: scratch
+-- refresh: conversation
 
 with sums as (
     select
@@ -8,11 +8,13 @@ with sums as (
         model,
         estimator,
         day,
-        coalesce(conversation_ref, call_id) as unit,
+        conversation_ref,
+        case when conversation_ref is null then call_id end as lone_call_id,
+        min(fact_id) as fact_id,
         count(*) as calls,
         cast(sum(estimated_tokens) as bigint) as estimated_tokens,
         cast(sum(actual_tokens) as bigint) as actual_tokens
-    from estimate_errors
+    from paired_estimates
     group by all
 ),
 
@@ -29,8 +31,10 @@ settled as (
 
 select
     sums.*,
-    lag(sums.day) over (partition by sums.workload, sums.model, sums.estimator, sums.unit order by sums.day)
-        as previous_day
+    lag(sums.day) over (
+        partition by sums.workload, sums.model, sums.estimator, sums.conversation_ref, sums.lone_call_id
+        order by sums.day
+    ) as previous_day
 from sums
 left join settled using (workload, model, estimator)
 where coalesce(sums.day > settled.last_day, true)

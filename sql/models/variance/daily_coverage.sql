@@ -1,6 +1,7 @@
 -- Of each day's first attempts, how many have both an estimate and an actual. Public.
 -- No prompt is empty, so a count of 0 is a count that is missing.
 -- grain: day, workload, model
+-- refresh: day
 
 select
     day,

@@ -1,0 +1,61 @@
+"""Temporary objects that stand in for the ledger's own, and the runner that builds among them."""
+
+from collections.abc import Iterable
+from types import TracebackType
+from typing import Self
+
+from turnledger.ledger import Connection, Progress
+from turnledger.models import Model, Runner, models
+
+# Below this many rows, freeing a table at once costs more time than its memory is worth.
+WORTH_FREEING_ROWS = 200_000
+
+
+def count(connection: Connection, rows: str) -> int:
+    [(found,)] = connection.execute(f"select count(*) from {rows}").fetchall()
+    return int(found)
+
+
+def drop_temporary(connection: Connection, names: Iterable[str]) -> None:
+    statements = []
+    for name in names:
+        # DuckDB keeps a dropped table's rows until the transaction ends, but frees a dropped column at once.
+        if count(connection, f"temp.{name}") >= WORTH_FREEING_ROWS:
+            statements += [f"alter table temp.{name} add column is_dropped boolean"]
+            statements += [f'alter table temp.{name} drop "{column}"' for column in connection.table(name).columns]
+        statements += [f"drop table temp.{name}"]
+    connection.execute(";".join(statements))
+
+
+class SliceRunner(Runner):
+    """Builds stored tables as temporary ones, and removes all that it made when its `with` block ends."""
+
+    def __init__(self, connection: Connection, progress: Progress, current: Iterable[str]) -> None:
+        super().__init__(connection, progress, current)
+        self._tables: set[str] = set()
+        self._views: set[str] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        if error is None:  # Otherwise the rollback does it.
+            self.discard(self._tables | self._views)
+
+    def create(self, model: Model) -> None:
+        if model.store == "view":
+            super().create(model)
+        else:
+            self.shadow(model.name, model.sql, is_copy=model.store != "temp view")
+
+    def shadow(self, name: str, sql: str, *, is_copy: bool = False) -> None:
+        self.connection.execute(f"create or replace temp {'table' if is_copy else 'view'} {name} as\n{sql}")
+        (self._tables if is_copy else self._views).add(name)
+        if name in models():
+            self.current.add(name)
+
+    def discard(self, names: set[str]) -> None:
+        self.connection.execute("".join(f"drop view temp.{name};" for name in names & self._views))
+        drop_temporary(self.connection, names & self._tables)
+        self._tables -= names
+        self._views -= names

@@ -1,0 +1,52 @@
+"""Finds the facts that must be built together, and cuts a large build into such groups.
+
+Both work on the temporary table `members`, whose rows are those of fact_names.
+"""
+
+from collections.abc import Iterator
+
+from turnledger.ledger import Connection
+from turnledger.refresh.shadows import count, drop_temporary
+from turnledger.resources import read_sql
+
+# About as many facts as build in memory under the default memory limit.
+SLICE_FACTS = 1_000_000
+# Each slice costs a scan of the ledger's ids, so their number is bounded and they grow instead.
+MOST_SLICES = 128
+# Each step scans fact_names. Names tangled more deeply than this are quicker to build whole.
+MOST_STEPS = 24
+
+
+class TooTangledError(Exception):
+    """The facts that a change reaches could not be found in a few steps."""
+
+
+def gather_members(connection: Connection, seeds: str) -> None:
+    """Fills `members` with the facts whose ids the query gives, and all that share a name with them at any remove."""
+    connection.execute(f"create or replace temp table seeds as {seeds}")
+    connection.execute(read_sql("slicing/start_gathering"))
+    for _ in range(MOST_STEPS):
+        if not count(connection, "frontier"):
+            return
+        connection.execute(read_sql("slicing/gather_step"))
+    raise TooTangledError
+
+
+def cut_slices(connection: Connection, members: str, facts: int) -> Iterator[str]:
+    """For each slice of a table like fact_names, a query for its ids."""
+    if facts <= 1.5 * SLICE_FACTS:
+        yield f"select distinct fact_id from {members}"
+        return
+    connection.execute(f"create or replace temp view to_cut as from {members}")
+    connection.execute(read_sql("slicing/find_ties"))
+    while count(connection, "ties"):
+        connection.execute(read_sql("slicing/choose_roots"))
+        while connection.execute(read_sql("slicing/shorten_roots")).fetchall() != [(0,)]:
+            pass
+        connection.execute(read_sql("slicing/join_homes"))
+    connection.execute(f"set variable slice_facts = {max(SLICE_FACTS, facts // MOST_SLICES)}")
+    connection.execute(read_sql("slicing/number_slices"))
+    drop_temporary(connection, ["homes", "joined_homes", "home_slices"])
+    for (number,) in connection.execute("select distinct slice from fact_slices order by slice").fetchall():
+        yield f"select distinct fact_id from fact_slices where slice = {number}"
+    drop_temporary(connection, ["fact_slices"])
