@@ -13,7 +13,7 @@ from turnledger.models import models
 
 RATES = "model,input,cache_read,cache_write,output\nm1,3,0.3,3.75,15\nm2,1,,,5\n"
 # These describe files, not calls.
-ABOUT_FILES = {"source_files", "rejects", "reused_ids"}
+ABOUT_FILES = {"source_files", "rejects", "reused_ids", "superseded_facts"}
 
 
 def traffic(rng):

@@ -68,14 +68,15 @@ class Pass(ABC):
         token = secrets.token_hex(8)
         self._stamp(Stamp(token, basis, token))
 
+    def _at_hand(self) -> set[str]:
+        return self._refresher.current - self._names
+
     def _prepare_slices(self) -> None:
         """Whatever a whole build needs before it can be cut."""
         return
 
     def _build_in_one(self) -> None:
-        runner = Runner(
-            self._connection, self._refresher.progress, self._refresher.current | self._reads - {"rate_cards"}
-        )
+        runner = Runner(self._connection, self._refresher.progress, self._at_hand())
         self._build_directly(runner)
         self._finish(runner)
         self._refresher.drop_steps(runner)
@@ -233,7 +234,7 @@ class Pricing(Pass):
         connection.execute(f"create or replace temp table slice_ids as {ids}")
         has_old_rows = not is_whole
         while True:
-            with SliceRunner(connection, self._refresher.progress, self._refresher.current | self._reads) as runner:
+            with SliceRunner(connection, self._refresher.progress, self._at_hand()) as runner:
                 self._shadow_facts(runner)
                 runner.build(["fact_sizes"])
                 if is_new or not self._finds_twins():
@@ -304,7 +305,7 @@ class Pricing(Pass):
     def _stamp(self, stamp: Stamp) -> None:
         keys = self._stamps.of["logged_keys"]
         super()._stamp(stamp)
-        self._stamps.of |= {"logged_keys": keys, "fact_names": stamp}
+        self._stamps.of["logged_keys"] = keys
 
 
 class Analysis(Pass):
@@ -352,7 +353,7 @@ class Analysis(Pass):
         connection = self._connection
         connection.execute(f"create or replace temp table slice_ids as from ({ids}) where fact_id > 0")
         others = {name for name in self._refresher.current if models()[name].refresh == "conversation"}
-        with SliceRunner(connection, self._refresher.progress, self._refresher.current - others) as runner:
+        with SliceRunner(connection, self._refresher.progress, self._at_hand() - others) as runner:
             for name in sorted(self._sliced):
                 runner.shadow(name, f"from ledger.{name} where {IN_SLICE}", is_copy=True)
             if not is_whole:

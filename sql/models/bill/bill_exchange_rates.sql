@@ -42,10 +42,10 @@ closest as (
     inner join weights
         on periods.currency = weights.currency and weights.utc_day between periods.first_day and periods.last_day
     qualify rank() over (
-        partition by periods.currency, periods.provider, periods.model_key, periods.first_day, periods.last_day
-        order by
-            (periods.model_key = weights.model_key) is true desc, (periods.provider = weights.provider) is true desc
-    ) = 1
+            partition by periods.currency, periods.provider, periods.model_key, periods.first_day, periods.last_day
+            order by
+                (periods.model_key = weights.model_key) is true desc, (periods.provider = weights.provider) is true desc
+        ) = 1
 ),
 
 weighted as (
