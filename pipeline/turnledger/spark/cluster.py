@@ -11,7 +11,16 @@ from turnledger.errors import TurnledgerError
 from turnledger.ledger import Connection, Progress
 from turnledger.models import Model, models
 from turnledger.settings import SETTINGS_FILE, Settings
-from turnledger.spark.catalog import Columns, columns_of, is_view, portable_type, runs_on_spark, spark_type, tables_read
+from turnledger.spark.catalog import (
+    Columns,
+    columns_of,
+    describe,
+    is_view,
+    portable_type,
+    runs_on_spark,
+    spark_type,
+    tables_read,
+)
 from turnledger.spark.session import EARLIER_FIGURES_STAND, open_session, reporting_failures
 from turnledger.spark.storage import Storage, parquet_views, read_parquet_sql
 from turnledger.spark.translation import translate
@@ -69,19 +78,24 @@ class Cluster:
 
     def run(self, model: Model) -> Model:
         """Runs a model or an audit. Returns one with the same first line and types that reads the result in DuckDB."""
-        translation = translate(self._connection, model)
         with reporting_failures(f"build {model.name}"):
-            self._offer_inputs(model)
-            for name, sql in translation.steps.items():
-                step = self._session.sql(sql)
-                self._session.read.schema(step.schema).parquet(*_uris(self._store(step, name))).createOrReplaceTempView(
-                    name
-                )
-            files = self._store(self._session.sql(translation.sql), model.name)
-        self._files[model.name] = files
-        rule = model.sql.splitlines()[0]
-        casts = ", ".join(f'cast("{name}" as {kind}) as "{name}"' for name, kind in translation.columns.items())
-        return replace(model, sql=f"{rule}\nselect {casts} from {read_parquet_sql(files)}")
+            self._files[model.name] = self._compute(model)
+        columns = describe(self._connection, model.sql)
+        casts = ", ".join(f'cast("{name}" as {kind}) as "{name}"' for name, kind in columns.items())
+        source = read_parquet_sql(self._files[model.name])
+        return replace(model, sql=f"{model.sql.splitlines()[0]}\nselect {casts} from {source}")
+
+    def _compute(self, model: Model) -> list[Path]:
+        return self._store(self._frame(model), model.name)
+
+    def _frame(self, model: Model) -> Any:
+        translation = translate(self._connection, model)
+        self._offer_inputs(model)
+        for name, sql in translation.steps.items():
+            step = self._session.sql(sql)
+            stored = self._session.read.schema(step.schema).parquet(*_uris(self._store(step, name)))
+            stored.createOrReplaceTempView(name)
+        return self._session.sql(translation.sql)
 
     def forget(self, name: str) -> None:
         """For a table that is about to change."""
@@ -104,8 +118,7 @@ class Cluster:
             if name in self._offered:
                 continue
             if is_view(name) and runs_on_spark(self._connection, models()[name]):
-                self._offer_inputs(models()[name])
-                frame = self._session.sql(translate(self._connection, models()[name]).sql)
+                frame = self._frame(models()[name])
             else:
                 columns = columns_of(self._connection, name)
                 schema = ", ".join(f"`{column}` {spark_type(kind)}" for column, kind in columns.items())

@@ -86,21 +86,37 @@ def _by_name(node: exp.Anonymous) -> exp.Expr:
 
 def _cast(node: exp.Cast) -> exp.Expr:
     value, source, target = node.this, _type_of(node.this), node.to
+    cast = "try_cast" if isinstance(node, exp.TryCast) else "cast"
     if target.is_type(*exp.DataType.TEXT_TYPES):
         return _as_text(value)
     if target.is_type(*exp.DataType.INTEGER_TYPES) and source in ("DECIMAL", *FLOATS):
         value = template("round(:0)" if source == "DECIMAL" else "bround(:0)", value)
     elif target.is_type(exp.DType.DECIMAL) and source in FLOATS:
-        # DuckDB scales the float and rounds it. Spark would round its shortest decimal spelling.
-        scale = int(target.expressions[1].name)
-        value = template(f"cast(round(:0 * 1e{scale}) as decimal(38, 0)) * {10**-scale:.{scale}f}", value)
+        # DuckDB scales the float, rounds it and keeps every binary digit. Spark would take its shortest spelling.
+        scale, high = int(target.expressions[1].name), "cast(x / 4294967296 as bigint)"
+        exact = f"cast({high} as decimal(19, 0)) * 4294967296 + cast(x - {high} * 4294967296e0 as bigint)"
+        whole = _with_x(f"round(:0 * 1e{scale})", f"if(abs(x) < 1e28, {exact}, {cast}(x as decimal(38, 0)))")
+        value = template(f"{whole} * {10**-scale:.{scale}f}", value)
     kind = "HUGEINT" if target.is_type(exp.DType.INT128) else target.sql("duckdb")
-    return template(f"{'try_cast' if isinstance(node, exp.TryCast) else 'cast'}(:0 as {spark_type(kind)})", value)
+    return template(f"{cast}(:0 as {spark_type(kind)})", value)
+
+
+def _with_x(value: str, formula: str) -> str:
+    """A formula that uses `x` several times, with its value spelt out once."""
+    return f"element_at(transform(array({value}), x -> {formula}), 1)"
 
 
 def _as_text(value: exp.Expr) -> exp.Expr:
-    """Models run in UTC."""
-    spellings = {"VARCHAR": "(:0)", "TIMESTAMP WITH TIME ZONE": "concat(cast(:0 as string), '+00')"}
+    """Ids are made from these spellings. Models run in UTC."""
+    plain = "regexp_replace(cast(cast(x as decimal(38, 21)) as string), '([.][0-9]+?)0*$', '$1')"
+    scientific = "replace(lower(cast(x as string)), '.0e', 'e')"
+    for pattern, replacement in (("e-([0-9])$", "e-0$1"), ("e([0-9])", "e+$1")):
+        scientific = f"regexp_replace({scientific}, '{pattern}', '{replacement}')"
+    spellings = {
+        "VARCHAR": "(:0)",
+        "TIMESTAMP WITH TIME ZONE": "concat(cast(:0 as string), '+00')",
+        "DOUBLE": _with_x(":0", f"if(x = 0 or (abs(x) >= 1e-4 and abs(x) < 1e16), {plain}, {scientific})"),
+    }
     return template(spellings.get(_type_of(value), "cast(:0 as string)"), value)
 
 

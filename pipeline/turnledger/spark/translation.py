@@ -19,7 +19,6 @@ from turnledger.spark.expressions import rewrite_expressions, template, typed_op
 @dataclass(frozen=True)
 class Translation:
     sql: str
-    columns: Columns
     # Queries to store first, under these names. Spark would run them again at every level of a recursion.
     steps: dict[str, str]
 
@@ -40,7 +39,7 @@ def translate(connection: Connection, model: Model) -> Translation:
         _filter_after_windows(query)
         steps = _prepare_recursion(query, model.name)
         casts = ", ".join(f"cast(`{name}` as {spark_type(kind)}) as `{name}`" for name, kind in columns.items())
-        return Translation(f"select {casts} from (\n{_spark_sql(query)}\n)", columns, steps)
+        return Translation(f"select {casts} from (\n{_spark_sql(query)}\n)", steps)
     except (SqlglotError, duckdb.BinderException) as error:
         raise TurnledgerError(
             f"{model.name}.sql cannot be translated for Spark: {error}. This is a fault in turnledger: report it. "
