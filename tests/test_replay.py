@@ -207,6 +207,7 @@ def test_a_threshold_that_is_never_reached_undoes_the_logged_compaction_and_its_
 
 def test_a_logged_compaction_goes_when_the_history_is_small_without_it(replay):
     assert figures(replay("rereads", keep_last=1), "compactions") == [0]
+    assert "keeps 1 logged compaction" in replay("rereads", keep_last=15).warnings[0]
     assert figures(replay("rereads", fixed_tokens=1000), "compactions", "input_tokens") == [
         1, sum(REREADING) - 41 * 1000 + 21_000,
     ]  # fmt: skip

@@ -7,6 +7,13 @@ with cards as (
     from rate_cards
 ),
 
+-- Filtering by day lets a review read only its month.
+parts as (
+    select *
+    from turn_parts
+    where getvariable('replay_reads_around') or day between getvariable('replay_since') and getvariable('replay_until')
+),
+
 compaction_turns as (
     select distinct
         stream_id,
@@ -34,11 +41,11 @@ select
     coalesce(calls.cache_read_tokens, 0) as read,
     coalesce(calls.cache_write_tokens + calls.cache_write_long_tokens, 0) as written,
     cast(coalesce(calls.cache_write_long_tokens > calls.cache_write_tokens, false) as tinyint) as wrote_long,
-    coalesce(turn_parts.fixed_tokens, 0) as fixed,
+    coalesce(parts.fixed_tokens, 0) as fixed,
     coalesce(
-        calls.input_tokens - turn_parts.fixed_tokens - turn_parts.history_tokens - turn_parts.unattributed_tokens, 0
+        calls.input_tokens - parts.fixed_tokens - parts.history_tokens - parts.unattributed_tokens, 0
     ) as new,
-    coalesce(turn_parts.scaled_tool_result_tokens, -1) as tool_results,
+    coalesce(parts.scaled_tool_result_tokens, -1) as tool_results,
     -- A compacted turn has two counts, of which the nearer is that of the request that was sent.
     coalesce(nullif(
         case
@@ -58,7 +65,7 @@ select
     end as quiet_us
 from replay_calls as calls
 inner join cards on calls.card_id = cards.card_id
-left join turn_parts on calls.call_id = turn_parts.call_id
+left join parts on calls.call_id = parts.call_id
 left join compaction_turns
     on calls.stream_id = compaction_turns.stream_id and calls.turn_number = compaction_turns.turn_number
 where

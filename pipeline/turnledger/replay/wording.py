@@ -148,6 +148,11 @@ class ReplayWords:
         counts = total.tallies[asked].counts
         if counts["turns_not_shrunk"]:
             sentences.append(not_shrunk(counts["turns_not_shrunk"]))
+        if counts["compactions"] and not asked.compacts and (asked.levers.shortens or asked.levers.clear_tool_results):
+            sentences.append(
+                f"The scenario keeps {counted(counts['compactions'], 'logged compaction')}, though smaller prompts "
+                "would set off fewer. Add --compact-at or --observe to let a threshold decide."
+            )
         if counts["shorter_lifetimes"]:
             sentences.append(shorter_lifetime(counts["shorter_lifetimes"]))
         if left_out["turns_without_fixed"] and any(
