@@ -29,6 +29,8 @@ ARTEFACTS = ("ledger.duckdb", "out")
 class Options:
     events: int
     small_events: int
+    scale_events: int
+    shape_events: int
     transcript_mb: int
     reader_calls: int
     repeats: int
@@ -41,6 +43,11 @@ class Measurement:
     seconds: float
     peak_bytes: int
     output: str
+
+
+def in_all(runs: Sequence[Measurement]) -> Measurement:
+    """Of commands run one after the other."""
+    return Measurement(sum(run.seconds for run in runs), max(run.peak_bytes for run in runs), runs[-1].output)
 
 
 def cli(*arguments: str) -> Command:
@@ -79,16 +86,18 @@ class Bench:
 
         `without` names what to delete from the folder before each repeat.
         """
-        totals, peak_bytes = [], 0
+        repeats = []
         for _ in range(self.options.repeats):
-            for name in without:
-                self._remove(name)
-            runs = [self.run(command, environment) for command in commands]
-            totals.append(sum(run.seconds for run in runs))
-            peak_bytes = max(peak_bytes, *(run.peak_bytes for run in runs))
-        seconds = statistics.median(totals)
+            self.remove(*without)
+            repeats.append(in_all([self.run(command, environment) for command in commands]))
+        return self.report(step, repeats)
+
+    def report(self, step: str, repeats: Sequence[Measurement]) -> Measurement:
+        """Prints a row of the table."""
+        totals = [repeat.seconds for repeat in repeats]
+        seconds, peak_bytes = statistics.median(totals), max(repeat.peak_bytes for repeat in repeats)
         click.echo(f"| {step} | {seconds:.2f} | {min(totals):.2f}–{max(totals):.2f} | {peak_bytes / 1e6:,.0f} |")
-        return Measurement(seconds, peak_bytes, runs[-1].output)
+        return Measurement(seconds, peak_bytes, repeats[-1].output)
 
     def run(self, command: Command, environment: Mapping[str, str] = {}) -> Measurement:
         # Nothing else is inherited, so no setting can point a command at the user's own logs or project.
@@ -112,9 +121,9 @@ class Bench:
         verdict = f"**DISAGREES**: {'; '.join(wrong)}" if wrong else f"agrees on {', '.join(found)}"
         self.notes.append(f"- {who} {verdict}.")
 
-    def _remove(self, name: str) -> None:
-        path = self.folder / name
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+    def remove(self, *names: str) -> None:
+        for path in (self.folder / name for name in names):
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)

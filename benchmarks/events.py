@@ -1,7 +1,9 @@
 """Cost events in JSON Lines: each step of the main job, against the least that DuckDB needs to store the file."""
 
 import json
+from collections.abc import Mapping
 from decimal import Decimal
+from typing import Any
 
 from benchmarks.bench import ARTEFACTS, Bench, api, cli, in_own_process, python
 from benchmarks.inputs import write_events
@@ -12,6 +14,11 @@ with duckdb.connect("floor.duckdb") as connection:
     connection.execute("create table events as from read_json('events.jsonl')")
 """
 TOTALS = ("calls", "input_tokens", "cache_read_tokens", "output_tokens", "cost")
+
+
+def check_ledger(bench: Bench, who: str, expected: Mapping[str, Any]) -> None:
+    [row] = json.loads(bench.run(cli("spend", "--format", "json")).output)
+    bench.check(who, {name: Decimal(row[name]) for name in TOTALS}, expected)
 
 
 def run_small(bench: Bench) -> None:
@@ -38,8 +45,7 @@ def _run(bench: Bench, count: int) -> None:
     }.items():
         ours = bench.measure(f"Load and reconcile, {way}", *commands, without=ARTEFACTS)
         bench.notes.append(f"- Load and reconcile, {way}: **{ours.seconds / floor.seconds:.1f} times** the floor.")
-        [row] = json.loads(bench.run(cli("spend", "--format", "json")).output)
-        bench.check("Its ledger", {name: Decimal(row[name]) for name in TOTALS}, expected)
+        check_ledger(bench, "Its ledger", expected)
 
     bench.measure("Render every page, command line", cli("run", "events.jsonl"), without=["out"])
     bench.measure("Render every page, Python", api("assert project.publish().pages"), without=["out"])

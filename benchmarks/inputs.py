@@ -1,7 +1,10 @@
 """Generates the jobs' inputs from the demo's traffic model, and works out their totals without turnledger's SQL."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from turnledger.ledger import Connection
 
 SQL_DIR = Path(__file__).with_name("sql")
 
@@ -14,19 +17,54 @@ def _sql(name: str) -> str:
     return (SQL_DIR / f"{name}.sql").read_text(encoding="utf-8")
 
 
-def write_events(folder: Path, seed: int, count: int) -> dict[str, Any]:
-    """Writes events.jsonl and rates.csv. Returns what a bare DuckDB sum finds in them."""
+def write_events(folder: Path, seed: int, count: int, name: str = "events.jsonl") -> dict[str, Any]:
+    """Writes the events and rates.csv. Returns their totals."""
     from turnledger.demo.traffic import generate_traffic
-    from turnledger.ledger import fetch_dicts, set_variable
 
-    events, rates = str(folder / "events.jsonl"), str(folder / "rates.csv")
     with generate_traffic(seed, count / EVENTS_AT_SCALE_1) as traffic:
-        traffic.execute(f"copy ({_sql('reference_events')} limit {count}) to ? (format json)", [events])
-        traffic.execute(f"copy ({_sql('rates')}) to ? (format csv)", [rates])
-        set_variable(traffic, "events", events)
-        set_variable(traffic, "rates", rates)
-        [totals] = fetch_dicts(traffic, _sql("event_totals"))
+        traffic.execute(f"copy ({_sql('reference_events')} limit {count}) to ? (format json)", [str(folder / name)])
+        traffic.execute(f"copy ({_sql('rates')}) to ? (format csv)", [str(folder / "rates.csv")])
+    return event_totals(folder, name)
+
+
+def event_totals(folder: Path, name: str) -> dict[str, Any]:
+    """What a bare DuckDB sum finds in a file of events, at the folder's rates."""
+    from turnledger.ledger import fetch_dicts
+
+    with _connect(folder, events=str(folder / name), rates=str(folder / "rates.csv")) as connection:
+        [totals] = fetch_dicts(connection, _sql("event_totals"))
     return totals
+
+
+def write_quarter(folder: Path, quarters_ago: int, copies: int, files: dict[str, int]) -> None:
+    """Copies of sample.jsonl, dealt in time order into files of the given numbers of events."""
+    with _connect(folder, quarters_ago=quarters_ago, copies=copies) as connection:
+        connection.execute(f"create table quarter as\n{_sql('quarter')}")
+        offset = 0
+        for name, count in files.items():
+            part = f"from quarter where rowid >= {offset} and rowid < {offset + count}"
+            connection.execute(f"copy ({part}) to ? (format json)", [str(folder / name)])
+            offset += count
+
+
+def write_shape(folder: Path, shape: dict[str, int]) -> dict[str, Any]:
+    """Writes events.jsonl and rates.csv. Returns their totals."""
+    with _connect(folder, **shape) as connection:
+        connection.execute(f"copy ({_sql('shape')}) to ? (format json)", [str(folder / "events.jsonl")])
+        connection.execute(f"copy ({_sql('shape_rates')}) to ? (format csv)", [str(folder / "rates.csv")])
+    return event_totals(folder, "events.jsonl")
+
+
+def _connect(folder: Path, **variables: object) -> "Connection":
+    import duckdb
+
+    from turnledger.ledger import set_variable
+
+    connection = duckdb.connect(config={"temp_directory": str(folder / "spill"), "file_search_path": str(folder)})
+    connection.execute("set enable_progress_bar = false")
+    for name, value in variables.items():
+        set_variable(connection, name, value)
+    return connection
 
 
 def write_transcripts(folder: Path, seed: int, size_bytes: int) -> dict[str, Any]:

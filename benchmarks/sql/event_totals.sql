@@ -14,4 +14,11 @@ select
     count(*) filter (where events.compaction_triggered and events.retry_count = 0) as compactions,
     arg_max(events.conversation_ref, (events.turn_number, events.conversation_ref)) as longest_conversation
 from read_json(getvariable('events')) as events
-inner join read_csv(getvariable('rates'), all_varchar = true) as rates on events.model = rates.model
+inner join (
+    select distinct
+        model,
+        input,
+        cache_read,
+        output
+    from read_csv(getvariable('rates'), all_varchar = true)
+) as rates on events.model = rates.model
