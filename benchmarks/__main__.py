@@ -12,13 +12,15 @@ from typing import Any
 
 import click
 
-from benchmarks import bills, claude_code, events, guard, readers, replay, review
+from benchmarks import bills, claude_code, events, guard, readers, replay, review, scale, shapes
 from benchmarks.bench import Bench, Options
 
 # A job generates its input in bench.folder, measures commands on it, and checks their totals.
 JOBS: dict[str, Callable[[Bench], None]] = {
     "events-small": events.run_small,
     "events": events.run_large,
+    "scale": scale.run,
+    "shapes": shapes.run,
     "claude-code": claude_code.run,
     "readers": readers.run,
     "bills": bills.run,
@@ -33,6 +35,8 @@ POSITIVE = click.IntRange(min=1)
 @click.argument("jobs", nargs=-1, type=click.Choice(list(JOBS)))
 @click.option("--events", default=1_000_000, type=POSITIVE, help="Cost events in the large input.")
 @click.option("--small-events", default=10_000, type=POSITIVE, help="Cost events in the small input.")
+@click.option("--scale-events", default=10_000_000, type=POSITIVE, help="Cost events in the scale job.")
+@click.option("--shape-events", default=1_000_000, type=POSITIVE, help="Cost events in each awkward shape.")
 @click.option("--transcript-mb", default=1000, type=POSITIVE, help="Megabytes of Claude Code transcripts.")
 @click.option("--reader-calls", default=200_000, type=POSITIVE, help="Calls in each log of the readers job.")
 @click.option("--repeats", default=3, type=POSITIVE, help="Runs of each command.")
