@@ -3,6 +3,7 @@
 from datetime import date
 
 from benchmarks.forecast import backtest
+
 from smtp import MailServer
 from spending import RATES, office, spend
 
