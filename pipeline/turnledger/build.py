@@ -10,9 +10,11 @@ import duckdb
 from turnledger.budgets.exchange import require_exchange_rates
 from turnledger.inputs import fill_lookups, inputs_fingerprint
 from turnledger.ledger import Connection, Progress, read_info, transaction, write_info
-from turnledger.models import models
+from turnledger.models import drop_models, models
 from turnledger.resources import PACKAGE_DIR, read_sql
 from turnledger.settings import Settings
+from turnledger.spark import require_extra
+from turnledger.spark.storage import engine_fingerprint, has_lost_files
 
 # Folders of sql/models that have nothing to say while this table is empty.
 OPTIONAL_FOLDERS = {"bill": "bill_rows", "closing": "closings"}
@@ -41,9 +43,14 @@ class Builder:
         self._project_dir = project_dir
         self._settings = settings
         self._progress = progress
-        self._inputs_fingerprint = f"{_code_fingerprint()}:{inputs_fingerprint(project_dir, settings)}"
+        self._code = f"{_code_fingerprint()}:{engine_fingerprint(project_dir, settings)}"
+        self._inputs_fingerprint = f"{self._code}:{inputs_fingerprint(project_dir, settings)}"
 
     def is_current(self, connection: Connection, stage: Stage) -> bool:
+        if self._settings.engine == "spark" and has_lost_files(
+            connection, Stage.PRICED.stored_models + stage.stored_models
+        ):
+            return False
         info = read_info(connection)
         return info.get(stage.name.lower()) == self._stamp(info)
 
@@ -66,7 +73,7 @@ class Builder:
 
     def rebuild(self, connection: Connection, stage: Stage) -> None:
         """The same, inside the caller's transaction."""
-        _drop_other_versions_models(connection)
+        _drop_other_versions_models(connection, self._code)
         self.store_inputs(connection)
         if not self.is_current(connection, Stage.PRICED):
             self._refresh(connection, Stage.PRICED, earlier=[], exchange_gaps="unconverted_usage")
@@ -78,12 +85,17 @@ class Builder:
         from turnledger.refresh.refresher import Refresher
 
         idle = _idle_models(connection) if earlier else []
-        refresher = Refresher(
-            connection, self._settings, self._progress, names=stage.stored_models, earlier=earlier, idle=idle
-        )
-        refresher.refresh()
-        require_exchange_rates(connection, exchange_gaps)
-        refresher.audit()
+        work = {"names": stage.stored_models, "earlier": earlier, "idle": idle}
+        if self._settings.engine == "spark":
+            require_extra()
+            from turnledger.spark.building import build_stage
+
+            build_stage(connection, self._project_dir, self._settings, self._progress, exchange_gaps, **work)
+        else:
+            refresher = Refresher(connection, self._settings, self._progress, **work)
+            refresher.refresh()
+            require_exchange_rates(connection, exchange_gaps)
+            refresher.audit()
         write_info(connection, **{stage.name.lower(): self._stamp(read_info(connection))})
 
 
@@ -101,13 +113,11 @@ def _idle_models(connection: Connection) -> list[str]:
     return [model.name for model in models().values() if model.folder in folders and model.store != "view"]
 
 
-def _drop_other_versions_models(connection: Connection) -> None:
+def _drop_other_versions_models(connection: Connection, code: str) -> None:
     """They may have other names, or be views where these are tables."""
     info = read_info(connection)
-    if info.get("code") != _code_fingerprint():
-        for entry in filter(None, info.get("derived", "").split(",")):
-            kind, name = entry.split()
-            connection.execute(f"drop {kind} if exists {name}")
+    if info.get("code") != code:
+        drop_models(connection, [entry.split()[1] for entry in info.get("derived", "").split(",") if entry])
         derived = ",".join(f"{model.store} {model.name}" for model in models().values() if model.is_stored)
-        write_info(connection, code=_code_fingerprint(), derived=derived)
+        write_info(connection, code=code, derived=derived)
         forget_stamps(connection)

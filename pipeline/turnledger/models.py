@@ -140,6 +140,17 @@ class Runner:
         return run_audit(self.connection, audit)
 
 
+def drop_models(connection: Connection, names: list[str]) -> None:
+    """As whatever they are: with the Spark engine, a table of calls is a view over Parquet."""
+    found = connection.execute(
+        "select if(table_type = 'VIEW', 'view', 'table'), table_name from information_schema.tables "
+        "where table_name in (select unnest(?::varchar[]))",
+        [names],
+    )
+    for kind, name in found.fetchall():
+        connection.execute(f"drop {kind} {name}")
+
+
 def run_audit(connection: Connection, audit: Model) -> str | None:
     """What is wrong, or None."""
     [(count, example)] = connection.execute(

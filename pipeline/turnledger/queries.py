@@ -13,6 +13,7 @@ from turnledger.ledger import Connection, fetch_dicts, read_info, set_variable
 from turnledger.resources import read_sql
 from turnledger.results import Rows, Totals
 from turnledger.settings import Settings
+from turnledger.spark.storage import allow_parquet_views
 
 Output = Literal["pandas", "arrow", "rows"]
 Day = str | date | None
@@ -126,6 +127,7 @@ def run_user_query(connection: Connection, sql: str, output: Output) -> Any:
             duckdb.StatementType.EXPLAIN,
         ):
             raise TurnledgerError("query runs exactly one read-only statement, such as: select * from calls limit 10")
+        allow_parquet_views(connection)
         # A read-only connection could still write files, or fetch an extension.
         connection.execute("set enable_external_access = false")
         return fetch(connection, sql, None, output)
