@@ -12,6 +12,7 @@ MASTER = re.compile(r"local(\[(\*|[1-9]\d*)\])?|yarn|k8s://\S+|spark://[^\s/]+:\
 class Spark(Section):
     master: str = "local[*]"
     storage: str = "spark-storage"
+    read_on_workers: bool = False
     config: dict[str, str | bool | int] = {}
 
     @field_validator("master")

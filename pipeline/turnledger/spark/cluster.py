@@ -1,6 +1,6 @@
 """Runs translated models on Spark. Tables pass between the engines as Parquet, never through this process."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,7 +12,6 @@ from turnledger.ledger import Connection, Progress
 from turnledger.models import Model, models
 from turnledger.settings import SETTINGS_FILE, Settings
 from turnledger.spark.catalog import (
-    Columns,
     columns_of,
     describe,
     is_view,
@@ -49,20 +48,20 @@ class Cluster:
     def __init__(self, connection: Connection, session: Any, storage: Storage) -> None:
         self._connection = connection
         self._session = session
-        self._storage = storage
+        self.storage = storage
         self._files = parquet_views(connection)
         self._offered: set[str] = set()
         session.conf.set("fs.permissions.umask-mode", f"{~storage.mode & 0o777:03o}")
 
     def await_worker(self, seconds: float) -> None:
         """Spark would wait for ever on a cluster with no free worker."""
-        probe = self._storage.write(
-            self._connection, "select 1 as one", self._storage.new_folder("probe") / "one.parquet"
+        probe = self.storage.write(
+            self._connection, "select 1 as one", self.storage.new_folder("probe") / "one.parquet"
         )
 
         def read_probe() -> None:
             self._session.addTag("turnledger-probe")
-            with reporting_failures(f"read {self._storage.root}, which every worker must mount at that path"):
+            with reporting_failures(f"read {self.storage.root}, which every worker must mount at that path"):
                 self._session.read.schema("one int").parquet(f"file://{probe}").collect()
 
         with ThreadPoolExecutor(1) as background:
@@ -97,17 +96,23 @@ class Cluster:
             stored.createOrReplaceTempView(name)
         return self._session.sql(translation.sql)
 
+    def map_tasks(self, function: Callable[..., Any], count: int) -> list[str]:
+        """Gives the function each `id` below the count in a task of its own. Returns each one's `answer`, in order."""
+        with reporting_failures("read the logs"):
+            tasks = self._session.range(0, count, 1, count).mapInArrow(function, "id long, answer string")
+            return [answer for _, answer in sorted(tasks.collect())]
+
     def forget(self, name: str) -> None:
         """For a table that is about to change."""
         self._files.pop(name, None)
         self._offered.discard(name)
 
     def _store(self, frame: Any, name: str) -> list[Path]:
-        folder = self._storage.new_folder(name)
+        folder = self.storage.new_folder(name)
         frame.write.option("compression", "zstd").parquet(f"file://{folder}")
         if not (files := sorted(folder.glob("*.parquet"))):
             raise TurnledgerError(
-                f"Spark wrote {name} where this machine cannot see it. {self._storage.root} must be one folder that "
+                f"Spark wrote {name} where this machine cannot see it. {self.storage.root} must be one folder that "
                 f"this machine and every worker mount at that path. {EARLIER_FIGURES_STAND}"
             )
         return files
@@ -122,20 +127,20 @@ class Cluster:
             else:
                 columns = columns_of(self._connection, name)
                 schema = ", ".join(f"`{column}` {spark_type(kind)}" for column, kind in columns.items())
-                frame = self._session.read.schema(schema).parquet(
-                    *_uris(self._files.get(name) or self._export(name, columns))
-                )
+                frame = self._session.read.schema(schema).parquet(*_uris(self._files.get(name) or self.export(name)))
             frame.createOrReplaceTempView(name)
             self._offered.add(name)
 
-    def _export(self, name: str, columns: Columns) -> list[Path]:
+    def export(self, name: str) -> list[Path]:
+        """A table of the ledger as Parquet."""
+        columns = columns_of(self._connection, name)
         casts = ", ".join(
             f'cast("{column}" as {portable_type(kind)}) as "{column}"' for column, kind in columns.items()
         )
         select = f"select {casts} from {name}"
         if name == "facts":
-            return self._storage.mirror_facts(self._connection, select)
-        return [self._storage.write(self._connection, select, self._storage.new_folder(name) / "lookup.parquet")]
+            return self.storage.mirror_facts(self._connection, select)
+        return [self.storage.write(self._connection, select, self.storage.new_folder(name) / "lookup.parquet")]
 
 
 def _uris(files: list[Path]) -> list[str]:

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import socket
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -112,6 +113,8 @@ def _drive(master: str, config: dict[str, str]) -> tuple[Any, bool]:
 
     if active := SparkSession.getActiveSession():
         return active.newSession(), False
+    # Workers then look for Python at this one's path, where they would take any python3.
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     quiet = Path(__file__).with_name("log4j2.properties").as_uri()
     defaults = {
         "spark.ui.enabled": "false",
@@ -138,6 +141,8 @@ def reporting_failures(task: str) -> Iterator[None]:
 def _cause(error: Exception) -> str:
     if "JAVA_GATEWAY_EXITED" in str(error):
         return "Java stopped at once. Spark needs Java 17 or later (see: java -version) and a valid [spark.config]."
+    if missing := re.search(r"No module named '(\w+)", str(error)):
+        return f"A worker's Python has no {missing[1]}. Install turnledger there, or set spark.read_on_workers = false."
     lines = [
         line for line in str(error).splitlines() if line.strip() and not line.startswith("An error occurred while")
     ]
