@@ -13,7 +13,10 @@ import pytest
 import nights
 from turnledger import Project
 from turnledger.models import models
-from turnledger.refresh import conversations, slices
+from turnledger.refresh import passes, slices
+from turnledger.refresh.analysis import Analysis
+from turnledger.refresh.pricing import Pricing
+from turnledger.refresh.shadows import count
 
 # More seeds than the suite has time for: TURNLEDGER_SEEDS=50 pytest tests/test_incremental.py
 SEEDS = range(int(os.environ.get("TURNLEDGER_SEEDS", "1")))
@@ -52,21 +55,20 @@ def differences_from_a_whole_build(books):
 def watching():
     """The number of facts in each slice that a pass builds, or "whole"."""
     seen = {"Pricing": [], "Analysis": []}
-    build_slice = {kind: kind._build_slice for kind in (conversations.Pricing, conversations.Analysis)}
-    build_whole = conversations.Pass._build_whole
 
-    def watch_slice(self, ids, **options):
-        seen[type(self).__name__].append(len(self._connection.execute(ids).fetchall()))
-        build_slice[type(self)](self, ids, **options)
+    def watch(patch, kind, method, note):
+        real = getattr(kind, method)
 
-    def watch_whole(self, basis):
-        seen[type(self).__name__].append("whole")
-        build_whole(self, basis)
+        def watched(self, **options):
+            seen[kind.__name__].append(note(self._connection))
+            real(self, **options)
+
+        patch.setattr(kind, method, watched)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(conversations.Pass, "_build_whole", watch_whole)
-        for kind in build_slice:
-            patch.setattr(kind, "_build_slice", watch_slice)
+        for kind in (Pricing, Analysis):
+            watch(patch, kind, "_build_slice", lambda connection: count(connection, "slice_ids"))
+            watch(patch, kind, "_build_whole", lambda connection: "whole")
         yield seen
 
 
@@ -119,7 +121,7 @@ class History:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_any_sequence_of_changes_equals_a_build_from_nothing(books, monkeypatch, seed):
     rng = random.Random(seed)
-    monkeypatch.setattr(conversations, "WHOLE_SHARE", 1)
+    monkeypatch.setattr(passes, "WHOLE_SHARE", 1)
     history = History(books, rng, 6)
     history.night()
     books.project.reconcile()
@@ -131,8 +133,8 @@ def test_any_sequence_of_changes_equals_a_build_from_nothing(books, monkeypatch,
             # Changes pile up between reconciling commands, and pruning would hide what went wrong before it.
             if number % 3 == 0 or changes[number] == history.prune:
                 assert differences_from_a_whole_build(books) == {}, f"after change {number}, {change.__name__}"
-                for passes in seen.values():
-                    passes.pop()
+                for slices_seen in seen.values():
+                    slices_seen.pop()
         assert change == history.prune or "whole" not in seen["Pricing"] + seen["Analysis"], change.__name__
 
 

@@ -45,6 +45,11 @@ class Model:
         return (self.header("refresh") or "whole").split()[0]
 
     @property
+    def driver(self) -> str:
+        """The table whose rows give this one's their spans of days, if it has one."""
+        return (self.header("refresh") or "").partition("span of ")[2]
+
+    @property
     def governs(self) -> list[str]:
         return re.findall(r"\w+", self.header("governs") or "")
 
@@ -102,7 +107,11 @@ def audits() -> dict[str, Model]:
 class Runner:
     """Builds each model at most once. The caller holds the transaction that a failed audit rolls back."""
 
-    def __init__(self, connection: Connection, progress: Progress, current: Iterable[str] = ()) -> None:
+    def __init__(
+        self, connection: Connection, progress: Progress, current: Iterable[str] = (), views: set[str] | None = None
+    ) -> None:
+        """`views` are those that the ledger has already. The set gains each one made."""
+        self._stored_views = set() if views is None else views
         self.connection = connection
         self.progress = progress
         self.current = set(current)
@@ -113,12 +122,14 @@ class Runner:
             if name not in self.current:
                 model = models()[name]
                 self.build(model.reads)
-                self.progress(f"Building {name}")
-                if "unlogged_fields" in model.sql:
-                    unlogged_fields(self.connection)
-                self.create(model)
                 self.current.add(name)
-                self.built.add(name)
+                if name not in self._stored_views:
+                    self.progress(f"Building {name}")
+                    if "unlogged_fields" in model.sql:
+                        unlogged_fields(self.connection)
+                    self.create(model)
+                    self.built.add(name)
+                    self._stored_views.update([name] if model.store == "view" else [])
 
     def create(self, model: Model) -> None:
         self.connection.execute(f"create or replace {model.store} {model.name} as\n{model.sql}")

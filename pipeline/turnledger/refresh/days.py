@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 from datetime import date
 
-from turnledger.ledger import Connection, Progress
 from turnledger.models import Model, models
 from turnledger.refresh import slices
 from turnledger.refresh.shadows import SliceRunner
+from turnledger.refresh.tables import Tables
 
 
 def among(days: Collection[date]) -> str:
@@ -18,14 +18,16 @@ def among(days: Collection[date]) -> str:
 
 
 class Days:
-    def __init__(self, connection: Connection, progress: Progress, current: Collection[str]) -> None:
-        self._connection = connection
-        self._progress = progress
-        self._current = current
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self._connection = tables.connection
         self._cuts: dict[str, list[date]] = {}
 
-    def refresh_days(self, model: Model, days: Collection[date] | None) -> None:
+    def refresh(self, model: Model, days: Collection[date] | None) -> None:
         """With no days given, makes the table anew."""
+        (self._refresh_spans if model.driver else self._refresh_days)(model, days)
+
+    def _refresh_days(self, model: Model, days: Collection[date] | None) -> None:
         stale = "true" if days is None else among(days)
         if days is not None:
             self._connection.execute(f"delete from {model.name} where {stale}")
@@ -34,10 +36,9 @@ class Days:
                 self._narrow(runner, model, f"{stale} and {batch}")
                 self._store(runner, model, f"{stale} and {batch}", is_new=days is None and number == 0)
 
-    def refresh_spans(self, model: Model, days: Collection[date] | None) -> None:
+    def _refresh_spans(self, model: Model, days: Collection[date] | None) -> None:
         """Keeps the rows whose span is still one of the driving table's, unchanged, and covers none of the days."""
-        connection = self._connection
-        driver = str(model.header("refresh")).removeprefix("span of ")
+        connection, driver = self._connection, model.driver
         columns = connection.table(driver).columns
         is_same = " and ".join(f"spans.{column} is not distinct from {model.name}.{column}" for column in columns)
         due = f"from ledger.{driver} as spans"
@@ -59,7 +60,7 @@ class Days:
                     self._store(runner, model, "true", is_new=days is None and number == 0)
 
     def _runner(self) -> SliceRunner:
-        return SliceRunner(self._connection, self._progress, self._current)
+        return SliceRunner(self._connection, self._tables.progress, self._tables.current)
 
     def _narrow(self, runner: SliceRunner, model: Model, condition: str) -> None:
         if condition != "true and true":
@@ -69,7 +70,7 @@ class Days:
 
     def _store(self, runner: SliceRunner, model: Model, condition: str, *, is_new: bool) -> None:
         runner.build(model.reads)
-        self._progress(f"Building {model.name}")
+        self._tables.progress(f"Building {model.name}")
         target = f"create or replace table {model.name} as" if is_new else f"insert into ledger.{model.name}"
         self._connection.execute(f"{target} from (\n{model.sql}\n) where {condition}")
 

@@ -30,8 +30,10 @@ def drop_temporary(connection: Connection, names: Iterable[str]) -> None:
 class SliceRunner(Runner):
     """Builds stored tables as temporary ones, and removes all that it made when its `with` block ends."""
 
-    def __init__(self, connection: Connection, progress: Progress, current: Iterable[str]) -> None:
-        super().__init__(connection, progress, current)
+    def __init__(
+        self, connection: Connection, progress: Progress, current: Iterable[str], views: set[str] | None = None
+    ) -> None:
+        super().__init__(connection, progress, current, views)
         self._tables: set[str] = set()
         self._views: set[str] = set()
 

@@ -1,7 +1,4 @@
-"""Finds the facts that must be built together, and cuts a large build into such groups.
-
-Both work on the temporary table `members`, whose rows are those of fact_names.
-"""
+"""Finds the facts that must be built together, and cuts a large build into such groups."""
 
 from collections.abc import Iterator
 
@@ -21,22 +18,36 @@ class TooTangledError(Exception):
     """The facts that a change reaches could not be found in a few steps."""
 
 
-def gather_members(connection: Connection, seeds: str) -> None:
-    """Fills `members` with the facts whose ids the query gives, and all that share a name with them at any remove."""
+def gather_members(connection: Connection, seeds: str) -> int:
+    """Fills `members` with the facts whose ids the query gives, and all that share a name with them at any remove.
+
+    Returns their number.
+    """
     connection.execute(f"create or replace temp table seeds as {seeds}")
     connection.execute(read_sql("slicing/start_gathering"))
     for _ in range(MOST_STEPS):
         if not count(connection, "frontier"):
-            return
+            return count(connection, "(select distinct fact_id from members where fact_id > 0)")
         connection.execute(read_sql("slicing/gather_step"))
     raise TooTangledError
 
 
-def cut_slices(connection: Connection, members: str, facts: int) -> Iterator[str]:
-    """For each slice of a table like fact_names, a query for its ids."""
-    if facts <= 1.5 * SLICE_FACTS:
-        yield f"select distinct fact_id from {members}"
-        return
+def fits_one_slice(facts: int) -> bool:
+    return facts <= 1.5 * SLICE_FACTS
+
+
+def cut_slices(connection: Connection, members: str, facts: int) -> Iterator[int]:
+    """Fills the temporary table `slice_ids` with each slice of a table like fact_names in turn, and numbers it."""
+    parts = [members] if fits_one_slice(facts) else _plan_slices(connection, members, facts)
+    for number, part in enumerate(parts):
+        connection.execute(f"create or replace temp table slice_ids as select distinct fact_id from {part}")
+        yield number
+        drop_temporary(connection, ["slice_ids"])
+    if parts != [members]:
+        drop_temporary(connection, ["fact_slices"])
+
+
+def _plan_slices(connection: Connection, members: str, facts: int) -> list[str]:
     connection.execute(f"create or replace temp view to_cut as from {members}")
     connection.execute(read_sql("slicing/find_ties"))
     while count(connection, "ties"):
@@ -47,6 +58,5 @@ def cut_slices(connection: Connection, members: str, facts: int) -> Iterator[str
     connection.execute(f"set variable slice_facts = {max(SLICE_FACTS, facts // MOST_SLICES)}")
     connection.execute(read_sql("slicing/number_slices"))
     drop_temporary(connection, ["homes", "joined_homes", "home_slices"])
-    for (number,) in connection.execute("select distinct slice from fact_slices order by slice").fetchall():
-        yield f"select distinct fact_id from fact_slices where slice = {number}"
-    drop_temporary(connection, ["fact_slices"])
+    numbers = connection.execute("select distinct slice from fact_slices order by slice").fetchall()
+    return [f"fact_slices where slice = {number}" for (number,) in numbers]

@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass
 
-from turnledger.ledger import Connection, read_info, write_info
+from turnledger.ledger import Connection, fetch_dicts, read_info, write_info
 from turnledger.models import Model, models
 from turnledger.pricing.price_list import installed_version
 
@@ -29,32 +29,26 @@ class Stamps:
         self._facts_revision = info["facts_revision"]
         tables = connection.execute("select table_name from duckdb_tables() where not temporary").fetchall()
         self._state = {name for (name,) in tables} - models().keys()
-        [self._settings] = [
-            dict(zip(relation.columns, row, strict=True))
-            for relation in [connection.table("settings")]
-            for row in relation.fetchall()
-        ]
+        [self._settings] = fetch_dicts(connection, "from settings")
         self._contents: dict[str, str] = {}
-        self._fact_columns = connection.table("facts").columns
+        # Views and tables of calls have a column for each field that the facts have.
+        self._shape = digest(connection.table("facts").columns)
+        self.views = {name for name, stamp in self.of.items() if stamp.revision == self._shape}
 
     def save(self) -> None:
+        self.of |= dict.fromkeys(self.views, Stamp(self._shape))
         write_info(self._connection, stamps=json.dumps({name: asdict(stamp) for name, stamp in self.of.items()}))
-
-    @property
-    def shape(self) -> str:
-        """Views and tables of calls have a column for each field that the facts have."""
-        return digest(self._fact_columns)
 
     def revision(self, model: Model) -> str:
         """Of all that the model reads."""
         tables = [self.of[name].revision for name in sorted(model.tables)]
-        return digest([self.shape, *tables, *self._state_read([model], ())])
+        return digest([self._shape, *tables, *self._state_read([model], ())])
 
     def basis(self, readers: Collection[Model], traced: Collection[str]) -> str:
         """`traced` are the tables of which the caller can tell which rows changed, unless they were rebuilt whole."""
         names = sorted({name for model in readers for name in model.tables} - {model.name for model in readers})
         tables = [self.of.get(name, Stamp("")).generation if name in traced else self.content(name) for name in names]
-        return digest([self.shape, *tables, *self._state_read(readers, traced)])
+        return digest([self._shape, *tables, *self._state_read(readers, traced)])
 
     def _state_read(self, readers: Collection[Model], traced: Collection[str]) -> list[object]:
         words = {word for model in readers for word in model.words}
