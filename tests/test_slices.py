@@ -1,9 +1,11 @@
 """Most records go straight to `facts`, and the rest are set aside first. The ledger is the same either way."""
 
 import json
+import re
 
 from books import Books, event
-from turnledger.loading import feeding, json_records
+from test_logs import write_gateways, write_rollouts, write_spans
+from turnledger.loading import json_records, storing
 
 USAGE = {"input_tokens": 7, "output_tokens": 1}
 PASSES = USAGE | {"iterations": [USAGE | {"type": "compaction"}, USAGE | {"type": "message"}]}
@@ -21,14 +23,31 @@ LINES = [
 
 def test_every_record_is_stored_once_however_the_file_is_sliced(tmp_path, monkeypatch):
     batches = json_records.JsonLines.batches
-    for slice_rows in (1_000_000, 1):
-        if slice_rows == 1:
+    for max_waiting in (1_000_000, 1):
+        if max_waiting == 1:
             monkeypatch.setattr(json_records.JsonLines, "batches", lambda self, first, _=0: batches(self, first, 300))
             monkeypatch.setattr("turnledger.loading.batches.regroup", iter)
-        monkeypatch.setattr(feeding, "SLICE_ROWS", slice_rows)
-        books = Books(tmp_path / str(slice_rows))
+        monkeypatch.setattr(storing, "MAX_WAITING", max_waiting)
+        books = Books(tmp_path / str(max_waiting))
         result = books.load("\n".join(LINES) + "\n")
         assert (result.records, result.rejected, result.dropped_fields) == (6, 2, ["prompt"])
         assert result.totals.input_tokens == 4321 + 7 + 7
         assert books.rows("select line from rejects order by line") == [(2,), (4,)]
         assert books.rows("select count(distinct fact_id), count(team) from facts where fact_id < 100") == [(6, 2)]
+
+
+def test_no_reader_compares_every_record_with_every_other(tmp_path, monkeypatch):
+    plans, scan = [], storing.scan
+
+    def explained(connection, feed, sql):
+        connection.execute(f"set disabled_optimizers = '{storing.UNWANTED_OPTIMIZERS}'")
+        plans.append(connection.execute(f"explain (format json) {sql}").fetchall()[0][1])
+        return scan(connection, feed, sql)
+
+    monkeypatch.setattr(storing, "scan", explained)
+    books = Books(tmp_path)
+    for write in (write_spans, write_gateways, write_rollouts):
+        write(books)
+    books.project.load(books.project.path / "logs")
+    joins = set(re.findall(r'"name": "(\w*(?:JOIN|PRODUCT))', "".join(plans)))
+    assert joins == {"HASH_JOIN"}

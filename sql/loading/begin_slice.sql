@@ -1,16 +1,5 @@
--- An empty table for the records of one slice that cannot go straight to `facts`.
--- noqa: disable=AL03, AM04, AM08, AM09, LT14, PRS, RF02
-
-create or replace temp table checked_records as
-select
-    facts.*,
-    optional_fields.*,
-    null::varchar[] as dropped_names,
-    null::boolean as is_unfinished,
-    null::varchar as reject_field,
-    null::varchar as reject_reason
-from facts, optional_fields
-limit 0;
+-- What route_facts needs to know of the ledger.
+-- noqa: disable=LT02, LT14, PRS
 
 set variable is_unpruned = not exists (select 1 from pruned_prints);
 

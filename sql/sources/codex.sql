@@ -1,5 +1,5 @@
 -- Codex rollouts: a record per call, and a marker per compaction. A line takes its context from those above it.
--- noqa: disable=AL03, LT02, PRS
+-- noqa: disable=AL03, LT02, LT14, PRS, RF02, ST05
 
 -- A fork repeats its parent's session_meta after its own.
 with threads as (

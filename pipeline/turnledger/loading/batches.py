@@ -1,6 +1,7 @@
 """Arrow batches on their way into DuckDB. Built from buffers, because `pyarrow.array` would import pandas."""
 
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -91,20 +92,29 @@ class Feed:
     It offers only Arrow's C interface: given a pyarrow object, DuckDB imports pyarrow.dataset and pandas.
     """
 
-    def __init__(self, schema: pa.Schema, batches: Iterable[pa.RecordBatch], slice_rows: int) -> None:
+    def __init__(
+        self,
+        schema: pa.Schema,
+        batches: Iterable[pa.RecordBatch],
+        slice_rows: int = sys.maxsize,
+        is_full: Callable[[int], bool] = lambda size: False,
+    ) -> None:
+        """`is_full` is given the slice's bytes so far, and may end it early."""
+        self._slice_rows = slice_rows
         self._schema = schema
         self._batches = regroup(batches)
-        self._slice_rows = slice_rows
+        self._is_full = is_full
         self.is_exhausted = False
         self.error: BaseException | None = None
         """What the stream raised. DuckDB would pass on only its text."""
 
     def _next_slice(self) -> Iterator[pa.RecordBatch]:
-        rows = 0
+        rows = size = 0
         try:
-            while rows < self._slice_rows:
+            while not rows or (rows < self._slice_rows and not self._is_full(size)):
                 batch = next(self._batches)
                 rows += batch.num_rows
+                size += batch.get_total_buffer_size()
                 if RECORD_NUMBER in self._schema:
                     batch = batch.append_column(RECORD_NUMBER, integers(np.arange(rows - batch.num_rows, rows)))
                 yield batch

@@ -1,7 +1,7 @@
 """Streams files through their format's SQL and the shared checks into `facts` and `rejected_records`."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -12,13 +12,14 @@ import pyarrow as pa
 from turnledger.errors import TurnledgerError
 from turnledger.ledger import Connection, Progress, insert_rows, read_info, set_variable
 from turnledger.loading.batches import integers
-from turnledger.loading.feeding import add_fields, feed_format
+from turnledger.loading.feeding import SLICE_BYTES, feed_format
 from turnledger.loading.formats import FORMATS
 from turnledger.loading.formats.base import squashed
 from turnledger.loading.formats.events import EVENT_FIELDS
 from turnledger.loading.json_records import JsonDocument, JsonLines
 from turnledger.loading.manifest import FileEntry
 from turnledger.loading.recognise import Recognised, sample
+from turnledger.loading.storing import Siding, add_fields, open_siding
 from turnledger.loading.streams import CUT_SHORT
 from turnledger.resources import read_sql
 from turnledger.results import LoadResult
@@ -45,30 +46,43 @@ def read_files(
     set_variable(connection, "event_fields", list(EVENT_FIELDS))
     set_variable(connection, "squashed_fields", [squashed(name) for name in EVENT_FIELDS])
 
-    by_reader: dict[tuple[int, bool, str], Reads] = defaultdict(list)
+    with open_siding(connection) as siding:
+        for group in _groups(reads):
+            _read_group(connection, group, siding, settings, progress, result)
+    connection.execute(read_sql("loading/store_dropped_fields"))
+
+
+def _groups(reads: Reads) -> Iterable[Reads]:
+    """The files that one statement can read together."""
+    groups: dict[tuple[object, ...], Reads] = defaultdict(list)
+    unsliced_bytes = 0
     for entry, recognised in reads:
         is_json = isinstance(recognised.records, JsonLines | JsonDocument)
-        by_reader[id(recognised.log_format), is_json, str(recognised.options)].append((entry, recognised))
-    for (_, is_json, _), group in by_reader.items():
-        log_format = group[0][1].log_format
-        for name, option in group[0][1].options.items():
-            connection.execute(
-                f"set variable {name} = ?::{'varchar' if name == 'workload_from' else 'boolean'}", [option]
-            )
-        add_fields(connection, _usual_fields(group[0][1]))
-        # Reading moves a file's place on, and its companion must start from the same one.
-        unread = [(entry, replace(found, records=copy(found.records))) for entry, found in group]
-        batches = _batches(group, settings, progress, result)
-        mixed_files = feed_format(connection, log_format, batches, result, is_json=is_json)
-        if mixed_files and log_format.json and log_format.json.companion:
-            batches = _batches(
-                [read for read in unread if read[0].file_id in mixed_files], settings, progress, LoadResult()
-            )
-            companion = FORMATS[log_format.json.companion]
-            feed_format(connection, companion, batches, result, is_json=True, is_second_reader=True)
-        if not is_json:
-            _note_table_leftovers(connection, group, result)
-    connection.execute(read_sql("loading/store_dropped_fields"))
+        # Files that cannot be sliced are taken a slice's worth at a time.
+        turn = unsliced_bytes // SLICE_BYTES if recognised.log_format.needs_whole_files else 0
+        unsliced_bytes += entry.size_bytes if recognised.log_format.needs_whole_files else 0
+        groups[id(recognised.log_format), is_json, str(recognised.options), turn].append((entry, recognised))
+    return groups.values()
+
+
+def _read_group(
+    connection: Connection, group: Reads, siding: Siding, settings: Settings, progress: Progress, result: LoadResult
+) -> None:
+    first = group[0][1]
+    log_format, is_json = first.log_format, isinstance(first.records, JsonLines | JsonDocument)
+    for name, option in first.options.items():
+        connection.execute(f"set variable {name} = ?::{'varchar' if name == 'workload_from' else 'boolean'}", [option])
+    add_fields(connection, _usual_fields(first))
+    # Reading moves a file's place on, and its companion must start from the same one.
+    unread = [(entry, replace(found, records=copy(found.records))) for entry, found in group]
+    batches = _batches(group, settings, progress, result)
+    mixed_files = feed_format(connection, log_format, batches, siding, result, is_json=is_json)
+    if mixed_files and log_format.json and log_format.json.companion:
+        mixed = [read for read in unread if read[0].file_id in mixed_files]
+        batches, companion = _batches(mixed, settings, progress, LoadResult()), FORMATS[log_format.json.companion]
+        feed_format(connection, companion, batches, siding, result, is_json=True, is_second_reader=True)
+    if not is_json:
+        _note_table_leftovers(connection, group, result)
 
 
 def _usual_fields(recognised: Recognised) -> set[str]:

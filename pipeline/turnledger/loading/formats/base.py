@@ -89,3 +89,7 @@ class Format:
     """The optional fields of `facts` that its records mostly have. Others work too, more slowly the first time."""
     drops: str = ""
     """What it never reads, for `inspect`."""
+
+    @property
+    def needs_whole_files(self) -> bool:
+        return self.json is not None and not self.json.can_resume

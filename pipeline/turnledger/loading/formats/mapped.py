@@ -67,9 +67,8 @@ def _graft(tree: dict[str, Any], path: list[str]) -> bool:
     """A structure is the quicker way, but has no place for an index, or for two names that differ only in case."""
     step, *rest = path
     branch = tree.get(step, {} if rest else "varchar")
-    is_plain = re.fullmatch(r"[A-Za-z_][\w -]*", step) and all(
-        key == step or key.lower() != step.lower() for key in tree
-    )
+    has_twin = any(key != step and key.lower() == step.lower() for key in tree)
+    is_plain = re.fullmatch(r"[A-Za-z_][\w -]*", step) and not has_twin
     if not is_plain or isinstance(branch, dict) != bool(rest) or (rest and not _graft(branch, rest)):
         return False
     tree[step] = branch
