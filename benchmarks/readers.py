@@ -18,8 +18,9 @@ output_tokens_actual = "tokens.completion_tokens"
 """
 # Every column is parsed, and none is kept.
 SCAN = "import duckdb; duckdb.sql(\"select max(hash(log)) from read_json('{}') as log\").fetchall()"
-# Recognising, reading, checking and storing, without the merging and pricing that a load goes on to.
+# The command line's start, then recognising, reading, checking and storing; not the merging and pricing that a load goes on to.
 READ = (
+    "import turnledger.cli; turnledger.cli.app.tune_process(); "
     "import turnledger, turnledger.build, turnledger.queries; "
     "turnledger.build.Builder.build = turnledger.queries.read_totals = lambda *arguments: None; "
     "turnledger.Project().load('{}')"

@@ -89,12 +89,17 @@ def show_rows(rows: Any, style: str, as_table: Callable[[Any], str] = output.tab
     output.print_rows(rows, style, as_table)
 
 
-def main() -> None:
+def tune_process() -> None:
     # The product does no linear algebra, and starting BLAS threads slows every import of numpy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports create many objects and free none; at the default threshold, collecting slows every start.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # Nor is there any point in collecting on the way out.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them reads every installed package's metadata.
+
+
+def main() -> None:
+    tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
