@@ -81,6 +81,7 @@ def test_a_page_asks_for_nothing_logs_nothing_fits_a_phone_and_is_accessible(pat
     assert tab.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     assert (requests, messages) == ([paths[name].as_uri()], [])
     assert paths[name].stat().st_size < 2_000_000
+    assert tab.locator("table").count() == tab.locator(".scroll:has(table) + a[download]").count() > 0
 
     # Five hundred rows of one table tell axe-core no more than twenty do, and take it a minute.
     tab.evaluate("document.querySelectorAll('tbody tr:nth-child(n + 21)').forEach(row => row.remove())")
@@ -122,12 +123,6 @@ def test_a_table_downloads_with_full_digits_and_no_formula(paths, tab):
     assert header[:2] == ["Workload", "Spend (USD, measured)"]
     assert ["'=1+1", "1"] in [row[:2] for row in rows]
     assert rows[-1][:2] == ["Total", "9.95"]
-
-
-@pytest.mark.parametrize("name", PAGES)
-def test_every_table_has_its_download(paths, tab, name):
-    tab.goto(paths[name].as_uri())
-    assert tab.locator("table").count() == tab.locator(".scroll:has(table) + a[download]").count() > 0
 
 
 def test_a_conversation_opens_to_its_picture(paths, tab):

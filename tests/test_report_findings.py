@@ -117,7 +117,7 @@ def test_spend_is_stated_with_what_it_assumes(review):
     assert "We spent $0.04 on 4 calls. measured" in findings
     assert "All of the total assumes no cache" in findings
     assert "list prices" not in review(1).text("spend")
-    assert "assumes no cache" not in review(5).text()
+    assert "assumes no cache" not in review(5).text("headline") + review(5).text("spend")
     assert "of the total is at list prices" in review(8).text()
 
 

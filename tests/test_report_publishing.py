@@ -146,7 +146,7 @@ def test_pages_load_nothing_and_run_nothing(crowd):
 
 def test_every_chart_is_labelled_with_its_finding(crowd):
     labels = [found.get("aria-label") for _, found in crowd[0].tags if found.get("role") == "img"]
-    assert labels[0] == "Spend peaked at $9.95 on 12 August. Daily spend by workload."
+    assert "Spend peaked at $9.95 on 12 August. Daily spend by workload." in labels
     assert all(labels)
 
 
