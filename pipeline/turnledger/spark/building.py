@@ -7,7 +7,7 @@ from turnledger.budgets.exchange import require_exchange_rates
 from turnledger.ledger import Connection, Progress
 from turnledger.models import Model, drop_models, models
 from turnledger.pricing.price_list import look_up_models
-from turnledger.refresh.refresher import NAME_LISTS, WholeRunner
+from turnledger.refresh.tables import NAME_LISTS, WholeRunner
 from turnledger.settings import Settings
 from turnledger.spark.catalog import describe, is_per_call, is_view, runs_on_spark
 from turnledger.spark.cluster import Cluster, open_cluster
