@@ -18,7 +18,7 @@ output_tokens_actual = "tokens.completion_tokens"
 """
 # Every column is parsed, and none is kept.
 SCAN = "import duckdb; duckdb.sql(\"select max(hash(log)) from read_json('{}') as log\").fetchall()"
-# The command line's start, then recognising, reading, checking and storing; not the merging and pricing that a load goes on to.
+# The command line's start, then recognising, reading, checking and storing, but no merging or pricing.
 READ = (
     "import turnledger.cli; turnledger.cli.app.tune_process(); "
     "import turnledger, turnledger.build, turnledger.queries; "

@@ -1,15 +1,17 @@
 -- The text of one transcript. As in real ones, a response is a line per content block, each with the whole usage,
 -- and a tool's result is written twice. A token is four characters of code, with quotes and newlines to escape.
+-- Also as in real ones, a call has eight short progress lines, and adds about 1,270 tokens to its context, which is
+-- half of what the traffic model gives.
 
 with calls as (
     select
         *,
         concat('    total_', right(request_id, 6), ' = rows["café"].sum()  # → ok', chr(10)) as code_line,
-        repeat(code_line, 1 + 4 * new_tokens // length(code_line)) as result_text,
-        repeat(code_line, 1 + 2 * output_tokens // length(code_line)) as block_text,
+        repeat(code_line, 1 + 2 * new_tokens // length(code_line)) as result_text,
+        repeat(code_line, 1 + output_tokens // length(code_line)) as block_text,
         replace(request_id, 'req_', 'toolu_') as tool_id,
-        unnest(['marker', 'user', 'thinking', 'tool_use']) as kind,
-        unnest([1, 2, 3, 4]) as position
+        unnest(['marker', 'user', 'thinking', 'tool_use'] || repeat(['progress'], 8)) as kind,
+        unnest(range(1, 13)) as position
     from agent_calls
     where file_name = getvariable('file_name')
 ),
@@ -26,6 +28,7 @@ parts as (
             'sessionId', session_id,
             'version', '2.1.38',
             'gitBranch', 'main',
+            'slug', 'quiet-folding-lantern',
             'agentId', agent_id,
             'uuid', cast(md5(concat(request_id, position)) as uuid),
             'timestamp', logged_at
@@ -35,6 +38,17 @@ parts as (
             'subtype', 'compact_boundary',
             'compactMetadata', json_object('trigger', 'auto', 'preTokens', tokens_before, 'postTokens', tokens_after)
         ) as marker,
+        json_object(
+            'type', 'progress',
+            'data', json_object(
+                'type', 'hook_progress',
+                'hookEvent', 'PostToolUse',
+                'hookName', 'PostToolUse:Bash',
+                'command', 'scripts/hooks/after_tool_use.sh --quiet'
+            ),
+            'toolUseID', tool_id,
+            'parentToolUseID', tool_id
+        ) as progress,
         json_object(
             'type', 'user',
             'message', json_object(
@@ -69,7 +83,12 @@ parts as (
                 )
             )
         ) as response,
-        case kind when 'marker' then marker when 'user' then tool_result else response end as body
+        case kind
+            when 'marker' then marker
+            when 'user' then tool_result
+            when 'progress' then progress
+            else response
+        end as body
     from calls
     where kind <> 'marker' or tokens_after is not null
 )

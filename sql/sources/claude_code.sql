@@ -12,13 +12,13 @@ with decoded as (
 wanted as (
     select *
     from decoded
-    where
-        problem is not null
-        -- The ends of "input_tokens" and compact_boundary: a search is quicker from a rare first character.
-        or contains(text, '_tokens"')
-        or contains(text, '_boundary"')
-        or (strlen(text) < 2000 and contains(text, '"event_time"'))
-        or not (prefix(text, '{') and suffix(text, '}' || chr(10)) or is_blank_line(text))
+    where case
+            when problem is not null then true
+            -- The end of "input_tokens" and of "preTokens": a search is quicker from a rare first character.
+            when contains(text, 'kens"') then true
+            when not (prefix(text, '{') and suffix(text, '}' || chr(10))) then not is_blank_line(text)
+            when strlen(text) < 2000 then contains(text, '_boundary"') or contains(text, '_time"')
+        end
 ),
 
 parsed as (
@@ -36,6 +36,8 @@ mended as (
             else try(from_json(mended_json(text), getvariable('structure')))
         end as entry
     from parsed
+    -- Sorting packs the few lines that are left into full vectors, and what follows has a high cost per vector.
+    order by record_number
 ),
 
 -- A progress line repeats a subagent's message, and is sometimes its only copy.
