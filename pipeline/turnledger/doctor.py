@@ -25,6 +25,9 @@ from turnledger.reporting.wording import listed
 from turnledger.resources import read_sql
 from turnledger.results import Check, SmtpLogin
 from turnledger.settings import SETTINGS_FILE, Email, Settings, Source, read_settings
+from turnledger.spark import require_extra
+from turnledger.spark.session import check_prerequisites
+from turnledger.spark.storage import Storage
 
 WAIT_SECONDS = 1
 MAIL_TIMEOUT_SECONDS = 10
@@ -65,6 +68,8 @@ def run_checks(project_dir: Path, login: SmtpLogin | None, progress: Progress) -
         run(Path(name).stem.replace("_", " "), check_file, project_dir / name, settings)
     run("model facts", missing_contract_facts, settings)
     run("folder", _folder, project_dir)
+    if settings.engine == "spark":
+        run("spark", _spark, project_dir, settings)
     run("ledger", _ledger, project_dir, settings, progress)
     if settings.email:
         checks += _recipients(settings.email)
@@ -156,6 +161,13 @@ def _folder(project_dir: Path) -> Iterator[Check]:
         yield Check("disk", "problem", finding, f"Make room for {needed // 10**6:,} MB, which a run may need.")
     else:
         yield Check("disk", "ok", finding)
+
+
+def _spark(project_dir: Path, settings: Settings) -> Iterator[Check]:
+    require_extra()
+    check_prerequisites(settings.spark)
+    Storage(project_dir, settings.spark.storage).check()
+    yield Check("spark", "ok", "The extra, the master's address and the storage folder are in order. No job was run.")
 
 
 def _ledger(project_dir: Path, settings: Settings, progress: Progress) -> Iterator[Check]:
