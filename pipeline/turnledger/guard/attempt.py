@@ -1,14 +1,17 @@
 """One attempt at one turn. It yields each call to the caller's functions, so sync and async code share it."""
 
+import json
 import math
 import time
 import uuid
 from collections.abc import Callable, Generator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
 
+from turnledger.errors import UsageError
 from turnledger.guard.event_log import EventLog
 from turnledger.guard.policy import Policy
 from turnledger.guard.values import Compacted, Count, GuardStop, Outcome
@@ -40,6 +43,13 @@ class TurnMemory:
     attempts: int = 0
     compacted_from: tuple[int, int] | None = None
     compacted: Any = None
+    compacted_print: int | None = None
+
+    def allows(self, fingerprint: tuple[int, int]) -> bool:
+        """A first compaction, or that one again, unless the application has since appended its reply to it."""
+        return self.compacted_from is None or (
+            self.compacted_from == fingerprint and self.compacted_print == _fingerprint(self.compacted)
+        )
 
 
 @dataclass
@@ -54,6 +64,7 @@ class Attempt:
 
     def __post_init__(self) -> None:
         self._zone: str | None = None
+        self._original_print: int | None = None
         self._event: dict[str, Any] = self.labels | {
             "request_id": uuid.uuid4().hex,
             "compaction_threshold_tokens": self.rules.policy.compact_tokens,
@@ -105,9 +116,9 @@ class Attempt:
         if not self.is_enforced:
             return request
         if must_compact:
-            # The caller may have changed the request in place, so it is known again by its text.
-            fingerprint = count.total, hash(repr(request))
-            if self.memory.compacted_from in (None, fingerprint):
+            self._original_print = _fingerprint(request)
+            fingerprint = count.total, self._original_print
+            if self.memory.allows(fingerprint):
                 return (yield from self._compact(request, count.total, fingerprint))
         if must_compact or zone == "stop":
             raise GuardStop("threshold_exceeded")
@@ -119,7 +130,8 @@ class Attempt:
             began_at = self.clock()
             result = yield from _ask("compaction_failed", self.functions.compact, request)
             result = result if isinstance(result, Compacted) else Compacted(result)
-            self.memory.compacted_from, self.memory.compacted = fingerprint, result.request
+            self.memory.compacted, self.memory.compacted_print = result.request, _fingerprint(result.request)
+            self.memory.compacted_from = fingerprint
             call = {"event_time": began_at, "call_kind": "compaction", "request_id": uuid.uuid4().hex}
             self.log.write(self.labels | call | {"model": result.model or self.labels["model"]}, result.response)
         candidate = self.memory.compacted
@@ -136,6 +148,7 @@ class Attempt:
     def _fall_back(self, request: Any, stop: GuardStop) -> Steps[Any]:
         policy, event = self.rules.policy, self._event
         event["fallback"] = policy.fallback
+        self._original_print = self._original_print or _fingerprint(request)
         try:
             candidate = yield from _ask(stop.error_class, self.functions.fallback, request, stop.error_class)
             if candidate is None or policy.fallback == "human_review":
@@ -172,6 +185,9 @@ class Attempt:
             self._event["quality_anchor_status"] = "not_run"
             return
         self._event["quality_anchor_status"] = "fail"
+        if candidate is original and _fingerprint(original) != self._original_print:
+            cause = UsageError("The request was changed in place, so its anchors cannot be checked. Return a new one.")
+            raise GuardStop("quality_anchor_failed") from cause
         # Only True passes: a list of the anchors that went missing must not.
         if (yield from _ask("quality_anchor_failed", check, original, candidate, anchors)) is not True:
             raise GuardStop("quality_anchor_failed")
@@ -183,6 +199,16 @@ def _ask(error_class: str, function: Any, *arguments: Any) -> Steps[Any]:
         return (yield partial(function, *arguments))
     except Exception as error:
         raise GuardStop(error_class) from error
+
+
+def _fingerprint(request: Any) -> int:
+    """By content: a retry may build its request anew, or change it in place, and a repr may show neither."""
+    try:
+        return hash(json.dumps(request, default=lambda part: getattr(part, "__dict__", None) or repr(part)))
+    except Exception:
+        with suppress(Exception):
+            return hash(repr(request))
+        return id(request)
 
 
 def _tokens(value: Any, *, least: int) -> int:

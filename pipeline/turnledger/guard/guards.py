@@ -3,7 +3,6 @@
 import inspect
 import operator
 import os
-import threading
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -49,8 +48,8 @@ class _BaseGuard:
         self._log = EventLog(Path(events).absolute() if events else folder / "events")
         self._opaque = References(folder).opaque
         self._rules = PolicyFile(folder / SETTINGS_FILE, self._choose_rules)
+        # No lock: each step on it is atomic, and a lock held during a fork would hang the child.
         self._turns: dict[tuple[str | None, str | None], TurnMemory] = {}
-        self._turns_lock = threading.Lock()
 
     @property
     def lost_events(self) -> int:
@@ -87,8 +86,7 @@ class _BaseGuard:
         rules = self._rules.latest()
         is_enforced = rules.policy.enforces(str(conversation))
         place = self._opaque(conversation), self._opaque(stream)
-        with self._turns_lock:
-            memory = self._turns.pop(place, None)
+        memory = self._turns.pop(place, None)
         if memory is None or memory.turn != turn:
             memory = TurnMemory(turn)
         retry = max(retry, memory.attempts)
@@ -112,10 +110,9 @@ class _BaseGuard:
                 self._remember(place, memory)
 
     def _remember(self, place: tuple[str | None, str | None], memory: TurnMemory) -> None:
-        with self._turns_lock:
-            self._turns[place] = memory
-            if len(self._turns) > REMEMBERED_TURNS:
-                del self._turns[next(iter(self._turns))]
+        self._turns[place] = memory
+        for oldest in list(self._turns)[:-REMEMBERED_TURNS]:
+            self._turns.pop(oldest, None)
 
 
 def _resume(steps: Steps[Outcome], result: Any, error: BaseException | None) -> Callable[[], Any] | Outcome:

@@ -30,6 +30,10 @@ class References:
             return text
         return "g_" + hmac.new(self._key, text.encode(errors="replace"), "sha256").hexdigest()[:32]
 
+    @property
+    def has_key(self) -> bool:
+        return bool(os.environ.get(KEY_VARIABLE)) or self._key_path.exists()
+
     @cached_property
     def _key(self) -> bytes:
         if stated := os.environ.get(KEY_VARIABLE):

@@ -1,7 +1,10 @@
 """The billing facts of a provider's response, and nothing else of it. The ledger's SQL decodes them."""
 
+import math
 import re
 from collections.abc import Mapping
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 _USAGE_BLOCKS = ("usage", "usageMetadata", "usage_metadata")
@@ -28,6 +31,9 @@ def billing_facts(response: Any) -> dict[str, Any]:
 
 
 def _read(response: Any) -> dict[str, Any]:
+    # The last event of one of OpenAI's streams holds the response.
+    if str(_get(response, "type")).startswith("response."):
+        response = _get(response, "response")
     body = _pick(response, *_USAGE_BLOCKS)
     if not body:
         counts = response if isinstance(response, Mapping) else {}
@@ -64,8 +70,10 @@ def _pick(value: Any, *names: str) -> dict[str, Any]:
 def _sanitised(key: str, value: Any) -> Any:
     if isinstance(value, str):
         return value if key in _WORD_KEYS and _WORD.fullmatch(value) else None
-    if isinstance(value, int | float):
+    if isinstance(value, int):
         return value
+    if isinstance(value, Real | Decimal):  # Such as numpy's.
+        return (int(value) if value == int(value) else float(value)) if math.isfinite(value) else None
     if isinstance(value, list | tuple):
         return [_sanitised("", item) for item in value]
     if hasattr(value, "model_dump"):
