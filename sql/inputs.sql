@@ -47,7 +47,8 @@ create or replace table policies (
     context_window_tokens bigint,
     output_reserve_tokens bigint,
     mode varchar not null,
-    enforce_percent double not null
+    enforce_percent double not null,
+    audit_from date
 );
 
 create or replace table model_facts (

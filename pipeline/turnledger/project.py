@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 from turnledger import queries
 from turnledger.build import Builder, Stage
 from turnledger.errors import TurnledgerError, UsageError
+from turnledger.guard_references import as_logged
 from turnledger.ledger import (
     LEDGER_FILE,
     Connection,
@@ -187,6 +188,7 @@ class Project:
             return PruneResult()
         with self._turn():
             with self._writing(must_exist=True) as (connection, settings, builder):
+                conversation = conversation and as_logged(connection, self.path, conversation)
                 pruner = Pruner(connection, settings, builder, self._progress)
                 result = pruner.prune(conversation, moment, dry_run=dry_run)
                 has_traces = pruner.has_traces() and not dry_run
@@ -292,7 +294,7 @@ class Project:
     def explain(self, conversation: str, *, as_of: Moment = None, output: Output = "pandas") -> Any:
         """One conversation call by call, with the arithmetic."""
         with self._reading(Stage.RECONCILED, as_of) as (connection, _):
-            reference = queries.find_conversation(connection, conversation)
+            reference = queries.find_conversation(connection, as_logged(connection, self.path, conversation))
             return queries.fetch(connection, read_sql("queries/explain"), {"conversation": reference}, output)
 
     def replay(self, *, output: Output | Literal["report"] = "pandas", **options: Any) -> Any:

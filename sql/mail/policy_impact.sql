@@ -2,7 +2,8 @@
 
 select
     count(*) as turns,
-    count(distinct findings.conversation_ref) as conversations,
+    -- Unknown once some of them are pruned.
+    case when count(findings.stream) = count(*) then count(distinct findings.conversation_ref) end as conversations,
     max(findings.tokens) as largest_tokens,
     list_sort(list(distinct findings.model))[:3] as models,
     count(distinct findings.model) as all_models,
