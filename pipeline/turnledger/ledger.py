@@ -37,6 +37,8 @@ def open_ledger(path: Path, settings: Settings, progress: Progress, *, write: bo
     # DuckDB creates the ledger, its log and its spill files itself, so only the umask can keep them private.
     previous_umask = os.umask(0o077) if write else None
     try:
+        if write:
+            path.with_name(f"{path.name}.receipt").unlink(missing_ok=True)  # See loading/receipts.py.
         if is_new := not path.exists():
             # Whatever fills it needs Arrow, which Python can import while DuckDB sets the file up.
             Thread(target=import_module, args=["pyarrow"]).start()

@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -53,10 +54,16 @@ refresh_option = click.option(
 )
 
 
+def project_dir() -> Path:
+    from turnledger.loading.discovery import find_project
+
+    return find_project(click.get_current_context().meta.get("project"))
+
+
 def current_project(path: str | None = None) -> "Project":
     from turnledger.project import Project
 
-    return Project(path or click.get_current_context().meta.get("project"), progress=progress)
+    return Project(path or project_dir(), progress=progress)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -92,18 +92,12 @@ class Feed:
     It offers only Arrow's C interface: given a pyarrow object, DuckDB imports pyarrow.dataset and pandas.
     """
 
-    def __init__(
-        self,
-        schema: pa.Schema,
-        batches: Iterable[pa.RecordBatch],
-        slice_rows: int = sys.maxsize,
-        is_full: Callable[[int], bool] = lambda size: False,
-    ) -> None:
-        """`is_full` is given the slice's bytes so far, and may end it early."""
+    def __init__(self, schema: pa.Schema, batches: Iterable[pa.RecordBatch], slice_rows: int = sys.maxsize) -> None:
         self._slice_rows = slice_rows
         self._schema = schema
         self._batches = regroup(batches)
-        self._is_full = is_full
+        self.is_full: Callable[[int], bool] = lambda size: False
+        """Given the slice's bytes so far, it may end the slice."""
         self.is_exhausted = False
         self.error: BaseException | None = None
         """What the stream raised. DuckDB would pass on only its text."""
@@ -111,7 +105,7 @@ class Feed:
     def _next_slice(self) -> Iterator[pa.RecordBatch]:
         rows = size = 0
         try:
-            while not rows or (rows < self._slice_rows and not self._is_full(size)):
+            while not rows or (rows < self._slice_rows and not self.is_full(size)):
                 batch = next(self._batches)
                 rows += batch.num_rows
                 size += batch.get_total_buffer_size()

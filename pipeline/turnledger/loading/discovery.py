@@ -1,5 +1,7 @@
 """From paths, folders and globs to files, and the private keys and public names they go by."""
 
+from __future__ import annotations
+
 import glob
 import hashlib
 import os
@@ -13,13 +15,13 @@ from typing import TYPE_CHECKING
 from turnledger.errors import TurnledgerError, UsageError
 from turnledger.files import TEMP_SUFFIX
 from turnledger.loading.streams import RawFile
-from turnledger.settings import Settings, Source
 
 if TYPE_CHECKING:
     from turnledger.loading.s3 import S3Object
+    from turnledger.settings import Settings, Source
 
 TOOL_FOLDERS = {".git", ".venv", "__pycache__", "node_modules"}
-PROJECT_ENTRIES = re.compile(r"turnledger\.toml|rates\.csv|budgets\.csv|ledger\.duckdb.*|out|airflow")
+PROJECT_ENTRIES = re.compile(r"turnledger\.toml|(rates|budgets|exchange_rates)\.csv|ledger\.duckdb.*|out|airflow")
 # Claude Code names a project's folder after its path (-home-alice-app, C--Users-alice); an address names a person.
 PERSONAL_NAME = re.compile(r"^-|^[A-Za-z]--|@")
 NEUTRAL_FOLDER = re.compile(r"projects|subagents|[0-9a-f-]{36}")
@@ -32,13 +34,17 @@ class FoundFile:
     parts: tuple[str, ...]
     """Its name relative to the source."""
     source: Source
-    remote: "S3Object | None" = None
+    remote: S3Object | None = None
 
     def raw_file(self) -> RawFile:
         if self.remote:
             return RawFile(self.remote, self.remote.size, self.remote.modified_ns)
         status = self.path.stat()
         return RawFile(self.path, status.st_size, status.st_mtime_ns)
+
+
+def find_project(path: str | os.PathLike[str] | None) -> Path:
+    return Path(path or os.environ.get("TURNLEDGER_PROJECT") or ".").expanduser().resolve()
 
 
 def absolute(path: str | os.PathLike[str], base: Path) -> Path:
@@ -54,6 +60,8 @@ def is_pattern(path: Path) -> bool:
 
 def find_sources(paths: list[str], project_dir: Path, settings: Settings) -> tuple[list[FoundFile], list[str]]:
     """The files under `paths`, or with none the configured ones; and the configured sources that match nothing."""
+    from turnledger.settings import Source  # Not above: a load with nothing new does without pydantic.
+
     configured: dict[Path, FoundFile] = {}
     empty_sources = []
     is_remote_wanted = not paths or any(path.startswith("s3://") for path in paths)
@@ -88,8 +96,13 @@ def _find_files(source: Source, base: Path, project_dir: Path) -> Iterator[Found
 
         for remote, parts in list_objects(source.path, source.endpoint_url):
             yield FoundFile(absolute(f"s3://{remote.bucket}/{remote.key}", base), parts, source, remote)
-        return
-    given = absolute(source.path, base)
+    else:
+        yield from (FoundFile(Path(path), parts, source) for path, parts in local_files(source.path, base, project_dir))
+
+
+def local_files(pattern: str, base: Path, project_dir: Path) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each file's resolved path, and its name relative to the pattern."""
+    given = absolute(pattern, base)
     root = next(path for path in (given, *given.parents) if not is_pattern(path))
     matches = [given]
     if root != given:
@@ -98,9 +111,9 @@ def _find_files(source: Source, base: Path, project_dir: Path) -> Iterator[Found
     for match in matches:
         if match.is_dir():
             prefix = match.relative_to(root).parts
-            yield from (FoundFile(path, parts, source) for path, parts in _walk(match.resolve(), prefix, project_dir))
+            yield from _walk(str(match.resolve()), prefix, str(project_dir))
         elif match.is_file() and (match == given or not _belongs_to_project(match.resolve(), project_dir)):
-            yield FoundFile(match.resolve(), match.relative_to(root).parts or (match.name,), source)
+            yield str(match.resolve()), match.relative_to(root).parts or (match.name,)
 
 
 def _belongs_to_project(path: Path, project_dir: Path) -> bool:
@@ -108,13 +121,13 @@ def _belongs_to_project(path: Path, project_dir: Path) -> bool:
 
 
 def _walk(
-    folder: Path, parts: tuple[str, ...], project_dir: Path, above: frozenset[Path] = frozenset()
-) -> Iterator[tuple[Path, tuple[str, ...]]]:
+    folder: str, parts: tuple[str, ...], project_dir: str, above: frozenset[str] = frozenset()
+) -> Iterator[tuple[str, tuple[str, ...]]]:
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         is_ours = entry.name.endswith(TEMP_SUFFIX) or (folder == project_dir and PROJECT_ENTRIES.fullmatch(entry.name))
         if is_ours or entry.name in TOOL_FOLDERS:
             continue
-        path = Path(entry.path).resolve() if entry.is_symlink() else Path(entry.path)
+        path = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
         if entry.is_dir() and path != folder and path not in above:
             yield from _walk(path, (*parts, entry.name), project_dir, above | {folder})
         elif entry.is_file():

@@ -46,10 +46,12 @@ def feed_format(
     feed_name, schema, reader, views = _plan(log_format, is_json=is_json)
     if is_second_reader:
         feed_name, views = "mixed_records", {"json_records": read_sql("sources/handed_over")}
-    # A stream of facts needs no slices of its own, and a record that depends on those above it can have none.
-    is_held = log_format.destination is not FACTS or (log_format.gather and not log_format.needs_whole_files)
+    # Most facts only stream through DuckDB, so their slices can be longer.
+    slice_bytes = SLICE_BYTES * (1 if log_format.gather or log_format.destination is not FACTS else 8)
     schema = schema.append(pa.field("file_id", pa.int64())).append(RECORD_NUMBER)
-    feed = Feed(schema, batches, is_full=lambda size: siding.is_full() or bool(is_held and size >= SLICE_BYTES))
+    feed = Feed(schema, batches)
+    if not log_format.needs_whole_files:
+        feed.is_full = lambda size: size >= slice_bytes or siding.is_full()
     connection.register(feed_name, feed)
     for name, sql in views.items():
         connection.execute(f"create temp view {name} as\n{sql}")

@@ -5,6 +5,7 @@ DuckDB's own JSON reader skips blank lines, so it cannot say where a bad record 
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from turnledger.loading.batches import PLACE_FIELDS, Numbers, make_batch, proble
 from turnledger.loading.streams import (
     BLOCK_BYTES,
     CUT_SHORT,
+    HEAD_BYTES,
     MAX_RECORD_BYTES,
     TOO_LONG,
     RawFile,
@@ -64,6 +66,12 @@ class JsonLines:
         except UnreadableError as error:
             yield problem_batch(SCHEMA, self.next_line, f"{CUT_SHORT} {error}")
 
+    def texts(self) -> Iterator[bytes]:
+        """Record by record, for a look at the first few."""
+        with suppress(UnreadableError):
+            for lines in whole_lines(self.file.utf8_blocks(self.next_byte, HEAD_BYTES)):
+                yield from io.BytesIO(lines.data or b"\n")
+
 
 @dataclass
 class JsonDocument:
@@ -98,6 +106,9 @@ class JsonDocument:
         except UnreadableError as error:
             line += rest.count(b"\n", 0, max(0, rest.find(b"{")))
             yield problem_batch(SCHEMA, line, f"{CUT_SHORT} {error}")
+
+    def texts(self) -> Iterator[bytes]:
+        return (text.as_py() or b"" for batch in self.batches(None, 16 * HEAD_BYTES) for text in batch["record"])
 
 
 def _braces(data: bytes) -> tuple[Numbers, Numbers]:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -207,11 +206,9 @@ class Loader:
         dropped_sql = "select distinct field from dropped_fields order by field"
         dropped_before = set(self._column(dropped_sql))
         delete_for_files(connection, "dropped_fields", plan.replaced)
-        with ThreadPoolExecutor(1) as background:
-            checksums = background.submit(lambda: [file.checksums(0)[1] for _, file in plan.unsummed])
-            read_files(connection, plan.reads, self._settings, self._progress, result)
-        for (entry, _), checksum in zip(plan.unsummed, checksums.result(), strict=True):
-            entry.checksum = checksum
+        read_files(connection, plan.reads, self._settings, self._progress, result)
+        for entry, file in plan.unsummed:
+            entry.checksum = file.checksum()
         result.dropped_fields = [name for name in self._column(dropped_sql) if name not in dropped_before]
 
         if plan.reinterpreted:

@@ -83,11 +83,9 @@ def _records(file: RawFile, depth: int | None) -> JsonLines | JsonDocument:
 
 def sample(records: JsonLines | JsonDocument) -> Iterator[dict[str, Any]]:
     """The first records, with an empty one in place of any that is not a JSON object."""
-    block_bytes = HEAD_BYTES if isinstance(records, JsonLines) else 16 * HEAD_BYTES
-    for batch in records.batches(None, block_bytes):
-        for text in batch["record"]:
-            try:
-                record = json.loads((text.as_py() or b"").decode("utf-8-sig", errors="replace"))
-            except (ValueError, RecursionError):
-                record = None
-            yield record if isinstance(record, dict) else {}
+    for text in records.texts():
+        try:
+            record = json.loads(text.decode("utf-8-sig", errors="replace"))
+        except (ValueError, RecursionError):
+            record = None
+        yield record if isinstance(record, dict) else {}

@@ -6,7 +6,7 @@ import io
 import json
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -34,16 +34,30 @@ class RawFile:
     size: int
     """Bytes added after the file was looked at are left for the next load."""
     modified_ns: int = 0
+    _checksum: list[str] = field(default_factory=list, compare=False)
+    """Of the whole file, once something has read it from end to end."""
 
     @cached_property
+    def _first_bytes(self) -> bytes:
+        with self.path.open("rb", buffering=0) as stream:
+            return stream.read(4)
+
+    @property
     def is_gzipped(self) -> bool:
-        with self.path.open("rb") as stream:
-            return stream.read(2) == b"\x1f\x8b"
+        return self._first_bytes.startswith(b"\x1f\x8b")
 
     def blocks(self, start: int = 0, block_bytes: int = BLOCK_BYTES) -> Iterator[bytes]:
         if self.is_gzipped:
             return self._unpacked_blocks(block_bytes)
-        return self._stored_blocks(start, self.size, block_bytes)
+        blocks = self._stored_blocks(start, self.size, block_bytes)
+        return blocks if start or self._checksum else self._summed(blocks)
+
+    def _summed(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        digest = xxhash.xxh3_128()
+        for block in blocks:
+            digest.update(block)
+            yield block
+        self._checksum.append(digest.hexdigest())
 
     def _stored_blocks(self, start: int, end: int, block_bytes: int = BLOCK_BYTES) -> Iterator[bytes]:
         with self.path.open("rb", buffering=0) as stream:
@@ -72,7 +86,7 @@ class RawFile:
 
     @cached_property
     def encoding(self) -> str:
-        return json.detect_encoding(self.head())
+        return json.detect_encoding(self.head() if self.is_gzipped else self._first_bytes)
 
     def text_head(self) -> str:
         return self.head().decode(self.encoding, errors="replace")
@@ -99,6 +113,9 @@ class RawFile:
             unpacked.write(block)
         unpacked.seek(0)
         return unpacked
+
+    def checksum(self) -> str:
+        return self._checksum[0] if self._checksum and isinstance(self.path, Path) else self.checksums(0)[1]
 
     def checksums(self, earlier_size: int) -> tuple[str, str]:
         """Of the first `earlier_size` bytes and of the whole, in one pass. They tell growth from rewriting."""

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 
+@lru_cache(maxsize=1024)
 def squashed(name: str) -> str:
     """The twin of the SQL macro: names are compared without case, spaces, hyphens or underscores."""
     return "".join(name.lower().replace("_", "").replace("-", "").split())
