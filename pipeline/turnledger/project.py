@@ -21,8 +21,9 @@ from turnledger.ledger import (
     take_turn,
     transaction,
 )
-from turnledger.loading.discovery import absolute, find_sources, is_pattern
+from turnledger.loading.discovery import absolute, find_project, find_sources, is_pattern
 from turnledger.loading.loader import Loader
+from turnledger.loading.receipts import Receipt
 from turnledger.loading.unreported import carry_over_rejects, forget_carried_rejects
 from turnledger.queries import Day, Moment, Output
 from turnledger.resources import read_sql
@@ -50,7 +51,7 @@ class Project:
     """
 
     def __init__(self, path: StrPath | None = None, *, progress: Progress | None = None) -> None:
-        self.path = Path(path or os.environ.get("TURNLEDGER_PROJECT") or ".").expanduser().resolve()
+        self.path = find_project(path)
         self.ledger_path = self.path / LEDGER_FILE
         self.out_dir = self.path / "out"
         self.parquet_dir = self.out_dir / "parquet"
@@ -93,10 +94,15 @@ class Project:
     def load(self, *paths: Paths, reconcile: bool = False, refresh_list_prices: bool = False) -> LoadResult:
         """Reads, merges, prices and stores. Naming a path that was unloaded brings it back."""
         names = self._source_names(paths)
+        receipt = Receipt(self.path, names, reconcile=reconcile)
+        if not refresh_list_prices and (repeated := receipt.recall()):
+            return repeated
+        stamp = receipt.inputs_stamp
         with self._turn():
             stage = Stage.RECONCILED if reconcile else Stage.PRICED
             loaded = self._load(names, stage, restore=True, refresh_list_prices=refresh_list_prices)
             self._note_reported(loaded)
+            receipt.keep(stamp, loaded)
         return loaded
 
     def unload(self, path: StrPath) -> UnloadResult:

@@ -11,6 +11,7 @@ from turnledger.cli.app import (
     current_project,
     finish,
     format_option,
+    project_dir,
     refresh_option,
     show_rows,
 )
@@ -75,7 +76,11 @@ def load(paths: tuple[str, ...], reconcile: bool, refresh_list_prices: bool, sty
 
     Naming a path that was unloaded brings it back.
     """
-    result = current_project().load(paths, reconcile=reconcile, refresh_list_prices=refresh_list_prices)
+    from turnledger.loading.receipts import Receipt
+
+    # Asked here too, because importing the project takes longer than all the rest.
+    repeated = None if refresh_list_prices else Receipt(project_dir(), paths, reconcile=reconcile).recall()
+    result = repeated or current_project().load(paths, reconcile=reconcile, refresh_list_prices=refresh_list_prices)
     finish(result, summaries.load(result), style, result)
 
 
