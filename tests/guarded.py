@@ -66,4 +66,4 @@ def logged_text(folder):
 
 
 def logged(folder, *names):
-    return [tuple(map(json.loads(line).get, names)) for line in logged_text(folder).splitlines()]
+    return [tuple(map(json.loads(line).get, names)) for line in logged_text(folder).splitlines() if line]

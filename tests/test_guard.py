@@ -1,12 +1,15 @@
 """What the guard sends, stops and logs. The policy warns at 12,000, compacts at 14,000 and stops above 17,000."""
 
 import asyncio
+import json
 import pickle
 import re
 import subprocess
 import sys
+from decimal import Decimal
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from guarded import POLICY, TO_LARGER, Awaited, fail, logged, logged_text, make_guard, usage
@@ -125,6 +128,64 @@ def test_a_request_changed_in_place_is_not_answered_with_the_old_summary(guard):
         guarded.call(request, **TURN)
 
 
+def test_attempts_that_overlap_share_one_compaction(books):
+    async def compact(request):
+        await asyncio.sleep(0)
+        return Compacted(8000, usage(request))
+
+    async def three_attempts():
+        async def send(request):
+            if not sending.is_set():
+                sending.set()
+                await guarded.call(15_000, **TURN)
+            return usage(request)
+
+        sending, guarded = asyncio.Event(), make_guard(books.path, AsyncGuard, compact=compact, send=send)
+        await asyncio.gather(*(guarded.call(15_000, **TURN) for _ in range(2)), return_exceptions=True)
+
+    books.write("turnledger.toml", POLICY)
+    asyncio.run(three_attempts())
+    assert logged(books.path, "retry_count", "result") == [
+        (1, "stopped"),
+        (0, None),
+        (2, "completed"),
+        (0, "completed"),
+    ]
+
+
+class Chat:
+    def __init__(self, *sizes):
+        self.sizes = list(sizes)
+
+
+def test_a_request_is_known_by_its_content_whatever_its_repr(guard):
+    guarded = guard(count=lambda chat: sum(chat.sizes), compact=lambda _: Chat(8000), send=id)
+    first, rebuilt, other = Chat(7000, 8000), Chat(7000, 8000), Chat(8000, 7000)
+    assert guarded.call(first, **TURN).request is guarded.call(rebuilt, **TURN).request
+    with pytest.raises(GuardStop, match="threshold_exceeded"):
+        guarded.call(other, **TURN)
+
+
+def test_a_compaction_that_has_gained_its_reply_is_not_sent_again(guard):
+    guarded = guard(count=sum, compact=lambda _: [8000], send=id)
+    guarded.call([15_000], **TURN).request.append(300)
+    with pytest.raises(GuardStop, match="threshold_exceeded"):
+        guarded.call([15_000], **TURN)
+
+
+@pytest.mark.parametrize("compacts", [True, False])
+def test_a_request_shortened_in_place_cannot_pass_its_anchors(guard, compacts):
+    def drop_oldest(request, *_):
+        del request[0]
+        return request
+
+    functions = {"compact": drop_oldest} if compacts else {"compact": fail, "lines": 'fallback = "truncate"'}
+    guarded = guard(count=sum, fallback=drop_oldest, check_anchors=lambda old, new, _: old[0] in new, **functions)
+    with pytest.raises(GuardStop, match="quality_anchor_failed") as stop:
+        guarded.call([7000, 8000], **TURN)
+    assert "changed in place" in str(stop.value.__cause__)
+
+
 def test_a_fallback_is_given_the_original_and_the_reason(guard, books):
     asked = []
     guarded = guard('fallback = "truncate"', compact=fail, fallback=lambda *given: asked.append(given) or 9000)
@@ -194,6 +255,7 @@ def test_one_setting_rolls_back_without_a_restart_and_a_mistake_does_not(guard, 
     [
         ({"model": "m2"}, "no policy for workload w and model m2"),
         ({"version": "v9"}, "no policy for workload w and model m1 in version v9"),
+        ({"estimator": len}, "estimator= must be text"),
         ({"compact": None}, "pass compact="),
         ({"check_anchors": None}, "pass check_anchors="),
         ({"lines": 'fallback = "truncate"'}, "pass fallback="),
@@ -231,12 +293,34 @@ def test_a_failure_to_log_never_breaks_the_call(books, caplog):
     assert logged_text(books.path).count("turn_number") == 1
 
 
+def test_half_a_line_left_by_another_process_spoils_no_event(guard, books):
+    guarded = guard()
+    guarded.call(100, conversation="c", turn=1)
+    [path] = books.path.glob("events/*")
+    path.write_text(path.read_text()[:50])
+    guarded.call(200, conversation="c", turn=2)
+    assert json.loads(path.read_text().splitlines()[1])["input_tokens_actual"] == 200
+
+
 def test_a_response_that_cannot_be_read_costs_only_its_usage(guard, books):
     class Unreadable:
         usage = property(fail)
 
     assert isinstance(guard(send=lambda _: Unreadable()).call(100, **TURN).response, Unreadable)
     assert logged(books.path, "input_tokens_estimated", "response") == [(100, None)]
+
+
+def test_any_kind_of_number_is_a_count(guard, books):
+    guard(send=lambda _: usage(np.int64(102), Decimal(7)) | {"cached_tokens_actual": np.nan}).call(100, **TURN)
+    assert logged(books.path, "input_tokens_actual", "output_tokens_actual", "cached_tokens_actual") == [(102, 7, None)]
+
+
+def test_a_hashed_conversation_is_explained_and_erased_by_its_own_id(books):
+    books.write("turnledger.toml", POLICY)
+    make_guard(books.path).call(100, conversation="ann@example.com", turn=1)
+    books.project.load(books.path / "events")
+    assert len(books.project.explain("ann@example.com")) == 1
+    assert books.project.prune(conversation="ann@example.com").calls == 1
 
 
 def test_no_content_or_address_reaches_the_events(guard, books):
@@ -272,10 +356,20 @@ def test_a_hash_is_the_same_within_a_project_or_under_a_shared_key(tmp_path, mon
 
 
 def test_a_stream_is_one_call_once_its_end_is_recorded(guard, books):
-    outcome = guard(send=lambda _: iter(["a chunk"])).call(100, **TURN)
-    outcome.record({"id": "msg_1", "type": "message", "usage": {"input_tokens": 102, "output_tokens": 7}})
+    ends = [
+        {"id": "msg_1", "type": "message", "usage": {"input_tokens": 102, "output_tokens": 0}},
+        {
+            "type": "response.completed",
+            "response": {"id": "resp_1", "usage": {"input_tokens": 102, "output_tokens": 1}},
+        },
+        usage(102, 2),
+    ]
+    for turn, end in enumerate(ends):
+        guard(send=lambda _: iter(["a chunk"])).call(100, conversation="c", turn=turn).record(end)
     books.project.load(books.path / "events")
-    assert books.rows("select input_tokens_estimated, input_tokens, output_tokens from calls") == [(100, 102, 7)]
+    assert books.rows("select input_tokens_estimated, input_tokens, output_tokens from calls order by 3") == [
+        (100, 102, output) for output in range(3)
+    ]
 
 
 def test_many_processes_and_threads_lose_and_mix_no_line(books):

@@ -41,15 +41,16 @@ class TurnMemory:
 
     turn: int
     attempts: int = 0
+    is_compacting: bool = False
     compacted_from: tuple[int, int] | None = None
     compacted: Any = None
     compacted_print: int | None = None
 
     def allows(self, fingerprint: tuple[int, int]) -> bool:
         """A first compaction, or that one again, unless the application has since appended its reply to it."""
-        return self.compacted_from is None or (
-            self.compacted_from == fingerprint and self.compacted_print == _fingerprint(self.compacted)
-        )
+        if self.compacted_from is None:
+            return not self.is_compacting
+        return self.compacted_from == fingerprint and self.compacted_print == _fingerprint(self.compacted)
 
 
 @dataclass
@@ -127,13 +128,7 @@ class Attempt:
     def _compact(self, request: Any, tokens_before: int, fingerprint: tuple[int, int]) -> Steps[Any]:
         self._event["compaction_triggered"] = True
         if self.memory.compacted_from is None:
-            began_at = self.clock()
-            result = yield from _ask("compaction_failed", self.functions.compact, request)
-            result = result if isinstance(result, Compacted) else Compacted(result)
-            self.memory.compacted, self.memory.compacted_print = result.request, _fingerprint(result.request)
-            self.memory.compacted_from = fingerprint
-            call = {"event_time": began_at, "call_kind": "compaction", "request_id": uuid.uuid4().hex}
-            self.log.write(self.labels | call | {"model": result.model or self.labels["model"]}, result.response)
+            yield from self._summarise(request, fingerprint)
         candidate = self.memory.compacted
         if candidate is None:
             raise GuardStop("compaction_failed")
@@ -144,6 +139,19 @@ class Attempt:
             raise GuardStop("post_count_high")
         yield from self._check_anchors(request, candidate)
         return candidate
+
+    def _summarise(self, request: Any, fingerprint: tuple[int, int]) -> Steps[None]:
+        memory = self.memory
+        memory.is_compacting = True
+        try:
+            call = {"event_time": self.clock(), "call_kind": "compaction", "request_id": uuid.uuid4().hex}
+            result = yield from _ask("compaction_failed", self.functions.compact, request)
+            result = result if isinstance(result, Compacted) else Compacted(result)
+            memory.compacted, memory.compacted_print = result.request, _fingerprint(result.request)
+            memory.compacted_from = fingerprint
+        finally:
+            memory.is_compacting = False
+        self.log.write(self.labels | call | {"model": result.model or self.labels["model"]}, result.response)
 
     def _fall_back(self, request: Any, stop: GuardStop) -> Steps[Any]:
         policy, event = self.rules.policy, self._event

@@ -33,8 +33,7 @@ class EventLog:
                 stated.pop("result", None)  # The provider knows better whether its answer is complete.
             time = stated["event_time"].astimezone(UTC)
             line = json.dumps(stated | {"event_time": time.isoformat()}, separators=(",", ":")) + "\n"
-            # A failed write may have left half a line, which must not spoil this one.
-            self._append(f"guard-{time:%Y-%m-%d}-{self._machine}.jsonl", ("\n" * self._is_failing + line).encode())
+            self._append(f"guard-{time:%Y-%m-%d}-{self._machine}.jsonl", line.encode())
             self._is_failing = False
         except Exception as error:
             self.lost_events += 1
@@ -46,6 +45,10 @@ class EventLog:
     def _append(self, name: str, line: bytes) -> None:
         """One write to a file opened for appending: the system keeps other processes' lines out of it."""
         self._folder.mkdir(parents=True, exist_ok=True)
-        with (self._folder / name).open("ab", buffering=0) as file:
+        with (self._folder / name).open("a+b", buffering=0) as file:
+            # Any process's failed write may have left half a line, which must not spoil this one.
+            file.seek(max(0, file.tell() - 1))
+            if file.read(1) not in (b"", b"\n"):
+                line = b"\n" + line
             if file.write(line) < len(line):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

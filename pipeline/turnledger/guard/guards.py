@@ -3,10 +3,12 @@
 import inspect
 import operator
 import os
+from collections import deque
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from turnledger.errors import TurnledgerError, UsageError
 from turnledger.guard.attempt import Attempt, Functions, Rules, Steps, TurnMemory
@@ -43,13 +45,16 @@ class _BaseGuard:
         self._workload, self._model, self._version = workload, model, version
         self._labels = {"workload": workload, "model": model, "provider": provider, "region": region}
         self._labels |= {"team": team, "estimator": estimator}
+        if wrong := [name for name, label in self._labels.items() if not isinstance(label, str | None)]:
+            raise UsageError(f"The guard's {wrong[0]}= must be text: a name for the events.")
         self._functions = Functions(count, send, compact, check_anchors, fallback)
         self._clock = clock
         self._log = EventLog(Path(events).absolute() if events else folder / "events")
         self._opaque = References(folder).opaque
         self._rules = PolicyFile(folder / SETTINGS_FILE, self._choose_rules)
-        # No lock: each step on it is atomic, and a lock held during a fork would hang the child.
-        self._turns: dict[tuple[str | None, str | None], TurnMemory] = {}
+        # Each stream's turn, while an attempt runs or it is remembered. A lock here could hang a forked child.
+        self._turns: WeakValueDictionary[tuple[str | None, str | None], TurnMemory] = WeakValueDictionary()
+        self._remembered: deque[TurnMemory] = deque(maxlen=REMEMBERED_TURNS)
 
     @property
     def lost_events(self) -> int:
@@ -86,9 +91,9 @@ class _BaseGuard:
         rules = self._rules.latest()
         is_enforced = rules.policy.enforces(str(conversation))
         place = self._opaque(conversation), self._opaque(stream)
-        memory = self._turns.pop(place, None)
+        memory = self._turns.get(place)
         if memory is None or memory.turn != turn:
-            memory = TurnMemory(turn)
+            memory = self._turns[place] = TurnMemory(turn)
         retry = max(retry, memory.attempts)
         memory.attempts = retry + 1
         labels = self._labels | {
@@ -107,12 +112,7 @@ class _BaseGuard:
             return outcome
         finally:
             if outcome is None or memory.compacted_from:
-                self._remember(place, memory)
-
-    def _remember(self, place: tuple[str | None, str | None], memory: TurnMemory) -> None:
-        self._turns[place] = memory
-        for oldest in list(self._turns)[:-REMEMBERED_TURNS]:
-            self._turns.pop(oldest, None)
+                self._remembered.append(memory)
 
 
 def _resume(steps: Steps[Outcome], result: Any, error: BaseException | None) -> Callable[[], Any] | Outcome:

@@ -73,7 +73,8 @@ def _sanitised(key: str, value: Any) -> Any:
     if isinstance(value, int):
         return value
     if isinstance(value, Real | Decimal):  # Such as numpy's.
-        return (int(value) if value == int(value) else float(value)) if math.isfinite(value) else None
+        number = float(value)
+        return (int(number) if number.is_integer() else number) if math.isfinite(number) else None
     if isinstance(value, list | tuple):
         return [_sanitised("", item) for item in value]
     if hasattr(value, "model_dump"):
