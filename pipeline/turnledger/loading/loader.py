@@ -20,6 +20,7 @@ from turnledger.models import Runner
 from turnledger.resources import read_sql
 from turnledger.results import LoadResult, UnloadResult
 from turnledger.settings import Settings
+from turnledger.spark import require_extra
 
 if TYPE_CHECKING:
     from turnledger.loading.recognise import Recognised
@@ -46,6 +47,7 @@ class _Plan:
 class Loader:
     def __init__(self, connection: Connection, project_dir: Path, settings: Settings, progress: Progress) -> None:
         self._connection = connection
+        self._project_dir = project_dir
         self._settings = settings
         self._progress = progress
         self._keys = PathKeys(read_info(connection)["hash_key"], project_dir)
@@ -206,7 +208,7 @@ class Loader:
         dropped_sql = "select distinct field from dropped_fields order by field"
         dropped_before = set(self._column(dropped_sql))
         delete_for_files(connection, "dropped_fields", plan.replaced)
-        read_files(connection, plan.reads, self._settings, self._progress, result)
+        read_files(connection, self._left_by_spark(plan, result), self._settings, self._progress, result)
         for entry, file in plan.unsummed:
             entry.checksum = file.checksum()
         result.dropped_fields = [name for name in self._column(dropped_sql) if name not in dropped_before]
@@ -225,6 +227,17 @@ class Loader:
         if reread := [entry for entry in from_start if entry.unloaded_by or entry.file_version > 1]:
             self._run_on_files("forget_repeats", "reread_files", reread)
             result.corrected_files = self._column(read_sql("queries/overlapping_versions"))
+
+    def _left_by_spark(self, plan: _Plan, result: LoadResult) -> "list[tuple[FileEntry, Recognised]]":
+        settings = self._settings
+        if settings.engine != "spark" or not settings.spark.read_on_workers:
+            return plan.reads
+        require_extra()
+        from turnledger.spark.reading import read_on_workers
+
+        return read_on_workers(
+            self._connection, self._project_dir, settings, self._progress, plan.reads, plan.fresh, result
+        )
 
     def _run_on_files(self, script: str, variable: str, entries: list[FileEntry]) -> None:
         Runner(self._connection, self._progress).build(["sourced_facts"])
