@@ -146,9 +146,16 @@ def test_defaults_and_models_come_from_the_ledger(tmp_path):
     assert books.project.plan(workload="support", turns=1, page=False).loc[0, "input_tokens"] == 5250
 
 
+def test_a_workload_is_planned_at_its_own_tier(books):
+    call = event(workload="nightly", conversation="c", turn=1, fixed=0, input=1000, output=100, service_tier="batch")
+    books.load([call], rates="model,service_tier,input,output\nm1,,3,15\nm1,batch,1.5,7.5")
+    assert books.project.plan(workload="nightly", page=False).loc[0, "cost_per_conversation"] == Decimal("0.00225")
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
+        ({"rag": None, "rag_every_turn": True}, "Give --rag too"),
         ({"turns": None}, "needs --turns"),
         ({"output_rate": None}, "needs --output-rate"),
         ({"turns": 0}, "--turns takes a whole number from 1"),

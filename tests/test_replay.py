@@ -175,9 +175,10 @@ def test_a_baseline_that_misses_the_actual_cost_withholds_the_recommendation(rep
 
 def test_errors_of_two_workloads_do_not_cancel(books):
     over = conversation("over", growing(40), gap=600, each=always_warm)
-    # Audio at 6.13 is replayed as text at 3: 860,000 × 3.13 is what the first is too high by.
-    under = conversation("under", growing(40), each=lambda turn, size: {"audio_input_tokens_actual": size - 1000})
-    books.load([*over, *under], rates="model,input,cache_read,cache_write,output,audio_input\nm1,3,0.3,3.75,15,6.13")
+    # A miss of 1,000 tokens is too small to be taken from the log: 1,000 × 2,691 is what the first is too high by.
+    misses = lambda turn, size: {"read": 2000 * turn, "write": size - 2000 * turn}  # noqa: E731
+    under = conversation("under", growing(2), model="dear", each=misses)
+    books.load([*over, *under], rates=f"{RATES}dear,2700,9,2700,15,")
     report = books.project.replay(keep_last=1, page=False, output="report")
     assert abs(report.rows[0]["baseline_error"]) < 0.01
     assert (report.rows[0]["saving"] > 0, report.rows[0]["is_recommended"]) == (True, False)
@@ -207,7 +208,8 @@ def test_a_threshold_that_is_never_reached_undoes_the_logged_compaction_and_its_
 
 def test_a_logged_compaction_goes_when_the_history_is_small_without_it(replay):
     assert figures(replay("rereads", keep_last=1), "compactions") == [0]
-    assert "keeps 1 logged compaction" in replay("rereads", keep_last=15).warnings[0]
+    # It compacted at 23,000 and later sent 30,000, so no threshold set it off, and a smaller prompt does not move it.
+    assert figures(replay("rereads", keep_last=15), "compactions") == [1]
     assert figures(replay("rereads", fixed_tokens=1000), "compactions", "input_tokens") == [
         1, sum(REREADING) - 41 * 1000 + 21_000,
     ]  # fmt: skip
@@ -310,8 +312,7 @@ def test_a_review_gets_the_worst_case_of_each_robust_lever_from_a_sample(books, 
 
     whole = best_levers()
     assert whole["cache"]["action"] == "Cache the whole prompt for an hour"
-    # The sample cannot show that conversations share their fixed prompt, so it claims a little less.
-    assert Decimal("0.9") < whole["cache"]["saving"] / (actual.bill - cached.bill) <= 1
+    assert whole["cache"]["saving"] == actual.bill - cached.bill
     swept = books.project.replay(sweep=True, page=False, output="report").rows
     assert whole["history"]["saving"] == min(row["saving"] for row in swept if row["is_recommended"])
 
@@ -320,6 +321,14 @@ def test_a_review_gets_the_worst_case_of_each_robust_lever_from_a_sample(books, 
     assert sampled == best_levers()
     assert "a fixed sample of" in sampled["cache"]["evidence"]
     assert float(sampled["cache"]["saving"]) == pytest.approx(float(whole["cache"]["saving"]), rel=0.1)
+
+    monkeypatch.setattr(decisions, "MOST_READ_CALLS", 1)
+    one_day = best_levers()["cache"]
+    by_day = "select count(*), count(distinct conversation_ref) from calls group by day order by 1 desc"
+    calls, conversations = books.rows(by_day)[0]
+    assert calls < 1500
+    assert f"a fixed sample of {conversations} conversations" in one_day["evidence"]
+    assert float(one_day["saving"]) == pytest.approx(float(whole["cache"]["saving"]), rel=0.1)
 
 
 def test_searches_along_arrays_agree_with_plain_loops():

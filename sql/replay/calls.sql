@@ -19,6 +19,9 @@ compaction_turns as (
         stream_id,
         turn_number
     from compaction_economics
+    where
+        getvariable('replay_reads_around')
+        or day between getvariable('replay_since') and getvariable('replay_until')
 )
 
 select
@@ -40,8 +43,17 @@ select
     coalesce(calls.audio_output_tokens, 0) + coalesce(calls.image_output_tokens, 0) as media_output,
     coalesce(calls.cache_read_tokens, 0) as read,
     coalesce(calls.cache_write_tokens + calls.cache_write_long_tokens, 0) as written,
-    cast(coalesce(calls.cache_write_long_tokens > calls.cache_write_tokens, false) as tinyint) as wrote_long,
+    -- A call that only read is taken to have the lifetime that its workload mostly writes with.
+    cast(case
+        when calls.cache_write_tokens + calls.cache_write_long_tokens > 0
+            then calls.cache_write_long_tokens > calls.cache_write_tokens
+        else coalesce(calls.cache_read_tokens > 0, false) and calls.writes_long
+    end as tinyint) as wrote_long,
+    cast(calls.logs_writes as tinyint) as logs_writes,
+    coalesce(calls.audio_input_tokens, 0) as audio,
+    coalesce(calls.cached_audio_tokens, 0) as read_audio,
     coalesce(parts.fixed_tokens, 0) as fixed,
+    cast(coalesce(parts.fixed_source in ('logged', 'policy'), false) as tinyint) as is_fixed_stated,
     coalesce(
         calls.input_tokens - parts.fixed_tokens - parts.history_tokens - parts.unattributed_tokens, 0
     ) as new,

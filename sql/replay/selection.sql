@@ -16,6 +16,17 @@ with ranked as (
     from daily_spend
     where is_asked_for(day, workload)
     group by workload
+),
+
+writes as (
+    select
+        workload,
+        model,
+        sum(cache_write_tokens) as short_tokens,
+        sum(cache_write_long_tokens) as long_tokens
+    from daily_spend
+    where day <= getvariable('replay_until')
+    group by workload, model
 )
 
 select
@@ -23,12 +34,15 @@ select
     call_policies.model,
     call_policies.policy_version,
     call_policies.context_window_tokens,
+    coalesce(writes.short_tokens + writes.long_tokens > 0, false) as logs_writes,
+    coalesce(writes.long_tokens > writes.short_tokens, false) as writes_long,
     cast(dense_rank() over (order by call_policies.model) as integer) as model_key,
     cast(least(ranked.place, getvariable('replay_sections')) as tinyint) as section,
     cast(row_number() over (order by ranked.place, call_policies.model, call_policies.policy_version) - 1 as integer)
         as group_number
 from call_policies
-inner join ranked on call_policies.workload = ranked.workload;
+inner join ranked on call_policies.workload = ranked.workload
+left join writes on call_policies.workload = writes.workload and call_policies.model = writes.model;
 
 -- A conversation that crosses the first or last day is read whole, so that its cache and history are right.
 create or replace temp view replay_calls as
@@ -38,6 +52,8 @@ with keyed as (
         replay_groups.section,
         replay_groups.group_number,
         replay_groups.model_key,
+        replay_groups.logs_writes,
+        replay_groups.writes_long,
         conversation_key(calls.workload, calls.conversation_ref, calls.call_id) as conversation_key
     from priced_calls as calls
     inner join replay_groups

@@ -6,7 +6,8 @@ with periods as (
         key_id,
         from_us,
         list([
-            input_rate, cache_write_rate, cache_write_long_rate, cache_read_rate, output_rate, reasoning_rate
+            input_rate, cache_write_rate, cache_write_long_rate, cache_read_rate, audio_input_rate,
+            audio_cache_read_rate, output_rate, reasoning_rate
         ] order by min_tokens) as rates,
         list(max_tokens order by min_tokens) as limits
     from rate_cards

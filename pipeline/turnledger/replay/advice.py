@@ -13,6 +13,7 @@ from turnledger.replay.study import BASELINE, Question, Results, Study
 
 # A smaller saving is not worth a change, and is within the model's error.
 LEAST_SAVING = Decimal("0.01")
+MOST_GUESSED_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ def obstacle(results: Results, question: Question, against: Question = BASELINE)
         return "more calls would pass the context window"
     if 2 * counts["left_over_threshold"] > counts["compactions"]:
         return "most compactions would leave the prompt over the threshold, so it would compact turn after turn"
+    if counts["guessed_turns"] > MOST_GUESSED_SHARE * counts["changed_turns"]:
+        return "too much of the change is in turns whose new content is a guess"
     return None
 
 

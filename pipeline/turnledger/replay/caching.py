@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from turnledger.replay.arrays import Flags, Numbers, Rows, previous, stream_totals
-from turnledger.replay.history import History, Prompts
+from turnledger.replay.history import EVERY_ROW, History, Prompts
 from turnledger.replay.levers import Levers
 from turnledger.replay.tariffs import INPUT, LONG_WRITE, WRITE, CacheTerms
 from turnledger.replay.traffic import Traffic
@@ -35,8 +35,10 @@ class CacheHabits:
 
     def __init__(self, traffic: Traffic, terms: CacheTerms) -> None:
         log, size = traffic.cache, traffic.input
-        self.bills_writes = stream_totals(log.written, traffic.opens_stream) > 0
-        self.is_used = self.bills_writes | (stream_totals(log.read, traffic.opens_stream) > 0)
+        self.is_used = stream_totals(log.read + log.written, traffic.opens_stream) > 0
+        # A stream with no write may only have read what others wrote, unless what it reads grows.
+        reads_more = stream_totals(~traffic.opens_stream & (log.read > previous(log.read)), traffic.opens_stream) > 0
+        self.bills_writes = (stream_totals(log.written, traffic.opens_stream) > 0) | (log.logs_writes & ~reads_more)
         # The provider's least prompt and its blocks are taken to hold unless the stream shows otherwise.
         is_small = [(tokens > 0) & (tokens < LEAST_CACHED_TOKENS) for tokens in (log.read, log.read + log.written)]
         self.least = np.where(stream_totals(is_small[0] | is_small[1], traffic.opens_stream), 0, LEAST_CACHED_TOKENS)
@@ -46,7 +48,8 @@ class CacheHabits:
         self.cached = np.where(self.bills_writes, log.read + log.written, size * (self.is_used & (size >= self.least)))
         self.tail = size - self.cached
         history = size - traffic.fixed - traffic.new
-        self.covers_history = (self.cached > 0) & (self.tail <= traffic.new + history / 2)
+        is_alone = traffic.stream_end - traffic.stream_start == 1
+        self.covers_history = (self.cached > 0) & (is_alone | (self.tail <= traffic.new + history / 2))
         self.lifetime = np.where(log.is_long, terms.long, terms.short)
         is_alive = _is_alive(traffic, self.lifetime) & ~traffic.is_model_changed
         reusable = np.minimum(previous(self.cached), size)
@@ -60,6 +63,7 @@ class CacheHabits:
         self.shared = np.minimum(log.read, common)
         self.was_shared_warm = log.quiet_seconds <= self.lifetime
         self.was_cold = ~is_alive
+        self.is_modelled = self.is_used & ~traffic.opens_stream & ~self.is_changed
 
 
 def _is_alive(traffic: Traffic, lifetime: Numbers) -> Flags:
@@ -94,14 +98,19 @@ class Cache:
         self._unchanged = np.where(history.content.is_rewritten & is_unseen, self._fixed, np.inf)
         self._unchanged = np.minimum(self._unchanged, self._changed_at)
         self._shared = np.maximum(habits.shared - cut, 0)
+        is_warm = log.quiet_seconds <= lifetime
         if levers.caches:
-            is_warm, was_warm = log.quiet_seconds <= lifetime, habits.was_shared_warm & habits.is_used
-            self._shared = np.where(is_warm & ~was_warm, np.maximum(self._shared, self._fixed), self._shared)
-            self._shared[was_warm & ~is_warm] = 0
+            # Opening prompts of a like size need not start alike, so an inferred fixed prompt is not taken as shared.
+            is_gained = is_warm & traffic.is_fixed_stated & ~(habits.was_shared_warm & habits.is_used)
+            self._shared = np.where(is_gained, np.maximum(self._shared, self._fixed), self._shared)
+        # Only of the fixed prompt is it known when it was last used, and so whether a shorter lifetime would keep it.
+        is_shorter = lifetime < habits.lifetime
+        self.is_read_lost: Flags = is_shorter & is_warm & traffic.opens_stream & (self._shared > 2 * history.fixed)
+        self._shared = np.where(is_shorter, np.minimum(self._shared, self._fixed * is_warm), self._shared)
 
     def turns(self, prompts: Prompts, summarised_in_cache: Flags) -> Split:
-        cached = self._cached(prompts.size, slice(None))
-        read = self._read(previous(cached), prompts.stable, slice(None))
+        cached = self._cached(prompts.size, EVERY_ROW)
+        read = self._read(previous(cached), prompts.stable, EVERY_ROW)
         # A summariser that shares the conversation's cache has just left the fixed prompt in it.
         warmed = prompts.compacted[summarised_in_cache]
         fixed = np.minimum(self._fixed[warmed], self._changed_at[warmed])

@@ -19,6 +19,8 @@ from turnledger.settings import Settings
 Row = dict[str, Any]
 
 SAMPLE_CALLS = 10_000
+# Drawing a sample reads every call of its days, so a larger month is sampled from fewer days.
+MOST_READ_CALLS = 400_000
 # Fewer sampled conversations say too little about the rest.
 LEAST_SAMPLED_CONVERSATIONS = 20
 # A smaller saving may be an accident of the sample, and is no matter for a budget meeting.
@@ -39,23 +41,26 @@ def best_levers(
     """
     if not workloads:
         return []
-    for name, value in {"since": first_day, "until": last_day, "workloads": list(workloads)}.items():
+    asked = {"since": first_day, "until": last_day, "workloads": list(workloads), "most_read": MOST_READ_CALLS}
+    for name, value in asked.items():
         set_variable(connection, f"replay_{name}", value)
     candidates = fetch_dicts(connection, read_sql("replay/candidates"))
     if not candidates:
         return []
     prices, decisions = LedgerPrices(connection, settings), []
     for spend in candidates:
-        share = min(1, SAMPLE_CALLS / spend["calls"])
-        recorded = Recorded(connection, Selection(spend["workload"], first_day, last_day, share, reads_around=False))
+        share = min(1, SAMPLE_CALLS / spend["calls_in_run"])
+        is_sample = share < 1 or spend["calls_in_run"] < spend["calls"]
+        selection = Selection(spend["workload"], spend["first_day"], spend["last_day"], share, reads_around=False)
+        recorded = Recorded(connection, selection, shares_cache=True)
         sample = recorded.total
-        is_thin = share < 1 and sample["conversations"] < LEAST_SAMPLED_CONVERSATIONS
+        is_thin = is_sample and sample["conversations"] < LEAST_SAMPLED_CONVERSATIONS
         if sample["cost"] and not sample["prepaid_cost"] and not is_thin and sample["calls"] <= 10 * SAMPLE_CALLS:
             dates = f"--workload {shlex.quote(spend['workload'])} --since {first_day} --until {last_day}"
             decisions += [
                 decision
                 | {"workload": spend["workload"], "command": f"turnledger replay {dates} {decision['command']}"}
-                for decision in _decisions(Study(recorded, prices, settings), spend["cost"] if share < 1 else None)
+                for decision in _decisions(Study(recorded, prices, settings), spend["cost"] if is_sample else None)
             ]
     return sorted(decisions, key=lambda decision: (-decision["saving"], decision["workload"]))
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Protocol
 
@@ -11,10 +11,21 @@ import numpy as np
 from turnledger.replay import payback
 from turnledger.replay.arrays import Flags, Numbers, Rows, changes, previous
 from turnledger.replay.caching import Cache, CacheHabits, Split
-from turnledger.replay.history import Content, History, Prompts
+from turnledger.replay.history import EVERY_ROW, Content, History, Prompts, logged_thresholds
 from turnledger.replay.levers import Levers
-from turnledger.replay.tariffs import CLASSES, INPUT, LONG_WRITE, OUTPUT, READ, REASONING, WRITE, Tariffs
-from turnledger.replay.traffic import Billing, SideCalls, Traffic
+from turnledger.replay.tariffs import (
+    AUDIO,
+    AUDIO_READ,
+    CLASSES,
+    INPUT,
+    LONG_WRITE,
+    OUTPUT,
+    READ,
+    REASONING,
+    WRITE,
+    Tariffs,
+)
+from turnledger.replay.traffic import Audio, Billing, SideCalls, Traffic
 
 
 class Prices(Protocol):
@@ -26,7 +37,7 @@ class Prices(Protocol):
 
 @dataclass(frozen=True)
 class Compaction:
-    """When and how to compact, for each group of traffic. An infinite threshold leaves a group as it was logged."""
+    """When and how to compact, for each group of traffic. An infinite threshold leaves it to the log."""
 
     threshold: Numbers
     summary: Numbers
@@ -34,6 +45,7 @@ class Compaction:
     attempts: Numbers  # Summarising calls for each compaction that takes effect.
     usual_new: Numbers
     usual_share: Numbers
+    summariser_card: Rows  # Where another model writes the summaries, its rate card. Otherwise -1.
 
 
 @dataclass(frozen=True)
@@ -59,7 +71,7 @@ class Tally:
 
     @property
     def input_tokens(self) -> int:
-        return int(self.tokens[:, [INPUT, WRITE, LONG_WRITE, READ]].sum())
+        return int(self.tokens[:, [INPUT, WRITE, LONG_WRITE, READ, AUDIO, AUDIO_READ]].sum())
 
     @property
     def output_tokens(self) -> int:
@@ -76,7 +88,15 @@ class Tally:
         costs, missing = tariffs.price(self.tokens)
         return None if missing else sum(costs.values(), Decimal(0))
 
-    def add(self, band: Rows, split: Split, text_output: Numbers, reasoning: Numbers | None, counted: Flags) -> None:
+    def add(
+        self,
+        band: Rows,
+        split: Split,
+        audio: Audio | None,
+        text_output: Numbers,
+        reasoning: Numbers | None,
+        counted: Flags,
+    ) -> None:
         bands = len(self.tokens)
         # Calls that do not count go to a band past the last.
         cells = np.where(counted, band, bands) * len(CLASSES) + split.write_class
@@ -86,6 +106,12 @@ class Tally:
                 np.bincount(cells, tokens, (bands + 1) * len(CLASSES)).reshape(-1, len(CLASSES))[:-1].astype(np.int64)
             )
 
+        if audio is not None:
+            fresh, reread = audio.tokens(split.size, split.read)
+            self.tokens[:, AUDIO] += summed(fresh).sum(axis=1)
+            self.tokens[:, AUDIO_READ] += summed(reread).sum(axis=1)
+            text = split.size - fresh - reread
+            split = Split(text, split.read - reread, np.minimum(split.cached - reread, text), split.write_class)
         cached, read = summed(split.cached), summed(split.read)
         self.tokens += cached - read
         self.tokens[:, INPUT] += (summed(split.size) - cached).sum(axis=1)
@@ -107,6 +133,11 @@ class Setting:
     history: History
     cache: Cache
     window: Numbers
+    logged_thresholds: Numbers
+    is_governed: Flags  # A threshold decides here, in place of the logged compactions.
+
+    def audio(self, traffic: Traffic, rows: Rows | slice) -> Audio | None:
+        return traffic.audio and traffic.audio.of(rows, self.history.fixed_cut)
 
 
 class Engine:
@@ -124,24 +155,33 @@ class Engine:
             self._run(scenario, tally)
 
     def _setting(self, scenario: Scenario) -> Setting:
-        traffic, levers, compaction = self._traffic, scenario.levers, scenario.compaction
-        governed = None if compaction is None else np.isfinite(compaction.threshold)
+        levers, compaction = scenario.levers, scenario.compaction
         key = (
             levers.without_compaction(),
-            None if governed is None else governed.tobytes(),
+            None if compaction is None else np.isfinite(compaction.threshold).tobytes(),
             None if levers.fresh_after is None else scenario.reread.tobytes(),
         )
         if self._last_setting is None or self._last_setting[0] != key:
-            group, content = traffic.group, Content.logged(traffic)
-            if compaction is not None and governed is not None:
-                usual = compaction.usual_new[group], compaction.usual_share[group]
-                content = Content.uncompacted(traffic, governed[group], *usual)
-            tariff = self._prices.tariff_of(traffic.billing, levers.model)
-            history = History(traffic, content, levers, scenario.reread[group])
-            cache = Cache(traffic, self._habits, history, levers, self._tariffs.cache_terms(tariff))
-            window = np.where(np.isnan(scenario.window[group]), self._tariffs.windows(tariff), scenario.window[group])
-            self._last_setting = key, Setting(tariff, history, cache, window)
+            self._last_setting = key, self._new_setting(scenario)
         return self._last_setting[1]
+
+    def _new_setting(self, scenario: Scenario) -> Setting:
+        traffic, levers, compaction = self._traffic, scenario.levers, scenario.compaction
+        group, content = traffic.group, Content.logged(traffic)
+        reread, thresholds = scenario.reread[group], np.full(len(traffic), np.inf)
+        is_governed = np.zeros(len(traffic), bool)
+        if compaction is not None:
+            is_governed, usual_new = np.isfinite(compaction.threshold)[group], compaction.usual_new[group]
+            if levers.shortens and (traffic.follows_compaction & ~is_governed).any():
+                shortened = History(traffic, content, levers, reread).prompts().size
+                thresholds = np.where(is_governed, np.inf, logged_thresholds(traffic, shortened, usual_new))
+                is_governed |= np.isfinite(thresholds)
+            content = Content.uncompacted(traffic, is_governed, usual_new, compaction.usual_share[group])
+        tariff = self._prices.tariff_of(traffic.billing, levers.model)
+        history = History(traffic, content, levers, reread)
+        cache = Cache(traffic, self._habits, history, levers, self._tariffs.cache_terms(tariff))
+        window = np.where(np.isnan(scenario.window[group]), self._tariffs.windows(tariff), scenario.window[group])
+        return Setting(tariff, history, cache, window, thresholds, is_governed)
 
     def _run(self, scenario: Scenario, tally: Tally) -> None:
         traffic, setting, compaction = self._traffic, self._setting(scenario), scenario.compaction
@@ -152,6 +192,7 @@ class Engine:
         else:
             # The application compares its own count, not the provider's, with the threshold.
             thresholds = compaction.threshold.take(group) * traffic.input / traffic.estimate
+            thresholds = np.minimum(thresholds, setting.logged_thresholds)
             prompts = setting.history.prompts(thresholds, (compaction.summary + scenario.reread).take(group))
             is_in_cache = compaction.is_in_cache[group[prompts.compacted]]
             is_stuck = traffic.opens_stream & (setting.history.fixed + traffic.new >= thresholds)
@@ -159,7 +200,7 @@ class Engine:
             tally.count(counted, turns_not_shrunk=is_stuck)
         turns = setting.cache.turns(prompts, is_in_cache)
         band = self._tariffs.band(setting.tariff, turns.size)
-        tally.add(band, turns, billing.text_output, billing.reasoning, counted)
+        tally.add(band, turns, setting.audio(traffic, EVERY_ROW), billing.text_output, billing.reasoning, counted)
         if compaction is not None and len(prompts.compacted):
             self._summarise(scenario, compaction, setting, prompts, turns, tally)
         # A logged compaction is kept unless another rule replaces it, or the history is small enough without it.
@@ -170,7 +211,8 @@ class Engine:
 
         self._baseline = self._baseline or (band, turns)
         base_band, base = self._baseline
-        is_touched = (band != base_band) | (turns.size != base.size) | (turns.read != base.read)
+        is_changed = (turns.size != base.size) | (turns.read != base.read)
+        is_touched = (band != base_band) | is_changed
         is_touched |= (turns.cached != base.cached) | ((turns.write_class != base.write_class) & (turns.cached > 0))
         is_touched[prompts.compacted] = kept[prompts.compacted] = True
         context = turns.size + traffic.output
@@ -185,6 +227,10 @@ class Engine:
             calls_past_window=context > setting.window,
             changed_prefixes=self._habits.is_changed,
             shorter_lifetimes=setting.cache.is_lifetime_cut,
+            lost_reads=setting.cache.is_read_lost,
+            modelled_reads=self._habits.is_modelled,
+            changed_turns=is_changed,
+            guessed_turns=is_changed & traffic.is_new_guessed,
         )
         if scenario.zones is not None:
             self._count_zones(scenario.zones, prompts, tally)
@@ -201,13 +247,17 @@ class Engine:
         size = prompts.size_before - setting.history.content.new[rows]
         calls = setting.cache.instead(prompts, turns, size, compaction.is_in_cache[group])
         summary, attempts = compaction.summary[group], compaction.attempts[group]
-        paid = calls.times(attempts)
-        tally.add(self._tariffs.band(setting.tariff[rows], size), paid, np.rint(summary * attempts), None, counted)
+        tariff, cards = setting.tariff, compaction.summariser_card
+        if scenario.levers.model is None and (cards >= 0).any():
+            card = np.where(cards[traffic.group] >= 0, cards[traffic.group], traffic.billing.card)
+            tariff = self._prices.tariff_of(replace(traffic.billing, card=card), None)
+        band, audio = self._tariffs.band(tariff[rows], size), setting.audio(traffic, rows)
+        tally.add(band, calls.times(attempts), audio, np.rint(summary * attempts), None, counted)
         tally.count(counted, left_over_threshold=turns.size[rows] >= compaction.threshold[group])
         if scenario.judges_payback:
             unsent = setting.cache.instead(prompts, turns, prompts.size_before, True)
             costs = payback.Costs(self._tariffs, setting.tariff, traffic.billing)
-            direct_cost = costs.of(rows, calls, summary) * attempts
+            direct_cost = payback.Costs(self._tariffs, tariff, traffic.billing).of(rows, calls, summary) * attempts
             needed = payback.break_even_turns(traffic, costs, rows, turns, unsent, direct_cost)
             is_short = traffic.turn[traffic.stream_end[rows] - 1] - traffic.turn[rows] + 1 < needed
             is_miscounted = prompts.size_before < compaction.threshold[group]
@@ -231,8 +281,7 @@ class Engine:
         last, scale, is_dropped = side.follows[placed], np.ones(len(side.input)), np.zeros(len(side.input), bool)
         scale[placed] = turns.size[last] / traffic.input[last]
         is_dropped[placed] = np.append(traffic.follows_compaction & ~kept, False)[last + 1]
-        if scenario.compaction is not None:
-            is_dropped[placed] |= np.isfinite(scenario.compaction.threshold[traffic.group[last]])
+        is_dropped[placed] |= setting.is_governed[last]
         uses_cache = levers.cache != "off"
         write_class = np.where(side.is_long, LONG_WRITE, WRITE)
         if levers.cache_lifetime is not None or levers.model is not None:
@@ -240,7 +289,8 @@ class Engine:
         calls = Split(side.input, side.read * uses_cache, (side.read + side.written) * uses_cache, write_class)
         calls = calls.times(scale)
         band = self._tariffs.band(self._prices.tariff_of(side.billing, levers.model), calls.size)
-        tally.add(band, calls, side.billing.text_output, side.billing.reasoning, side.billing.is_counted & ~is_dropped)
+        counted = side.billing.is_counted & ~is_dropped
+        tally.add(band, calls, side.audio, side.billing.text_output, side.billing.reasoning, counted)
 
     def _count_zones(self, zones: tuple[Numbers, Numbers], prompts: Prompts, tally: Tally) -> None:
         traffic = self._traffic

@@ -14,6 +14,9 @@ from turnledger.replay.traffic import Traffic
 
 # For how many turns after a compaction new content above the usual counts as re-reading.
 REREAD_TURNS = 10
+# A smaller cut than to this share changes the cost less than modelling a logged compaction afresh would.
+MOVING_SHARE = 0.9
+TRIGGER_SHARE = 0.8
 EVERY_ROW = slice(None)
 
 
@@ -27,7 +30,8 @@ class Content:
 
     @classmethod
     def logged(cls, traffic: Traffic) -> "Content":
-        return cls(traffic.input, traffic.new, ~traffic.opens_stream & (traffic.input < previous(traffic.input)))
+        has_fallen = ~traffic.opens_stream & (traffic.input < previous(traffic.input))
+        return cls(traffic.input, traffic.new, has_fallen | traffic.is_trimmed)
 
     @classmethod
     def uncompacted(cls, traffic: Traffic, where: Flags, usual_new: Numbers, usual_share: Numbers) -> "Content":
@@ -56,6 +60,23 @@ def is_rereading(traffic: Traffic) -> Flags:
     return traffic.follows_compaction[last] & (since > 0) & (since <= REREAD_TURNS)
 
 
+def logged_thresholds(traffic: Traffic, shortened: Numbers, usual_new: Numbers) -> Numbers:
+    """The size that set off each stream's logged compactions, where prompts of the size `shortened` would move them.
+
+    Infinite for other streams, and for one that compacted well under a size that it sent: no threshold did that.
+    """
+    starts, compacted = np.flatnonzero(traffic.opens_stream), traffic.follows_compaction
+    unsent = previous(traffic.input + traffic.output) + np.where(traffic.new > 0, traffic.new, usual_new)
+    least_unsent = np.minimum.reduceat(np.where(compacted, unsent, np.inf), starts)
+    most_sent = np.maximum.reduceat(traffic.input, starts)
+    is_moved = np.logical_or.reduceat(
+        compacted & (previous(shortened) <= MOVING_SHARE * previous(traffic.input)), starts
+    )
+    is_moved &= least_unsent >= TRIGGER_SHARE * most_sent
+    thresholds = np.where(is_moved, np.maximum(most_sent + 1, (most_sent + least_unsent) / 2), np.inf)
+    return thresholds[np.cumsum(traffic.opens_stream) - 1]
+
+
 @dataclass(frozen=True)
 class Prompts:
     size: Numbers
@@ -72,7 +93,9 @@ class History:
         self._traffic, self.content = traffic, content
         self.fixed = traffic.fixed if levers.fixed_tokens is None else np.minimum(traffic.fixed, levers.fixed_tokens)
         self.fixed_cut = traffic.fixed - self.fixed
-        self._growth = np.maximum(np.where(traffic.opens_stream, 0, content.size - previous(content.size)), content.new)
+        # Where old history went, the change in size hides the reply and the new content that came.
+        added = content.new + previous(traffic.billing.text_output) * (content.is_rewritten & traffic.opens_turn)
+        self._growth = np.maximum(np.where(traffic.opens_stream, 0, content.size - previous(content.size)), added)
         self._total = np.cumsum(self._growth)
         self._origin = self.fixed + content.new - self._total
         self._cleared_after = levers.clear_tool_results

@@ -99,10 +99,9 @@ class Levers:
 
     @property
     def shortens(self) -> bool:
-        """Whether the result depends on where the fixed prompt ends."""
-        return any(
-            lever is not None for lever in (self.compact_at, self.keep_last, self.fresh_after, self.fixed_tokens)
-        )
+        """Whether a lever other than compaction makes prompts smaller."""
+        levers = self.keep_last, self.clear_tool_results, self.fresh_after, self.fixed_tokens
+        return any(lever is not None for lever in levers)
 
     def without_compaction(self) -> Self:
         kept_reread = self.reread_tokens if self.fresh_after is not None else None

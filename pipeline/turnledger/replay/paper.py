@@ -63,11 +63,14 @@ class Paper:
             input=size,
             output=same(self.reply),
             fixed=same(self.fixed),
+            is_fixed_stated=~no,
             new=new,
             tool_results=results,
             estimate=size,
             follows_compaction=no,
-            cache=CacheLog(same(0), same(0), no, same(np.inf)),
+            is_trimmed=no,
+            is_new_guessed=no,
+            cache=CacheLog(same(0), same(0), no, same(np.inf), no),
         )
 
 
@@ -82,7 +85,7 @@ def typed_tariff(rates: dict[str, Decimal]) -> Tariff:
         "output": per_output,
         "reasoning": per_output,
     }
-    band = Band(10**18, tuple(per_million[name].scaleb(-6) for name in CLASSES))
+    band = Band(10**18, tuple(per_million[name].scaleb(-6) if name in per_million else None for name in CLASSES))
     name = f"rates {exact(per_input)} / {exact(per_output)}"
     return Tariff(name, (band,), SHORT_SECONDS, LONG_SECONDS, bills_writes=True, offers_long=True, window_tokens=None)
 
@@ -108,7 +111,7 @@ def run_paper(paper: Paper, levers: Levers, prices: OneTariff) -> Tally:
     if levers.compact_at is not None:
         is_in_cache = np.array([levers.summariser != "uncached"])
         compaction = Compaction(
-            one(levers.compact_at), one(summary_tokens(levers)), is_in_cache, one(1), one(0), one(1)
+            one(levers.compact_at), one(summary_tokens(levers)), is_in_cache, one(1), one(0), one(1), np.array([-1])
         )
     tally = new_tally(prices.tariffs)
     scenario = Scenario(levers, one(levers.reread_tokens or 0), one(np.nan), compaction, judges_payback=False)

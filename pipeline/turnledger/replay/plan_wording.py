@@ -50,7 +50,8 @@ def assumptions(row: Row, paper: Paper, levers: Levers, usual: Row | None, curre
         sentences.append(
             f"What was not given is the mean of {usual['workload']}'s last 30 days. The plan has a fixed prompt of "
             f"{paper.fixed:,}, {paper.user:,} new and {paper.reply:,} output tokens a turn, and "
-            f"{counted(paper.turns, 'turn')}. Those conversations' turns really cost "
+            f"{counted(paper.turns, 'turn')}. Models are priced at its {usual['service_tier']} tier. "
+            "Those conversations' turns really cost "
             f"{money(usual['cost_per_conversation'], currency, 4)} each on average (measured): long conversations "
             "cost more than their share of turns, and compaction less, which one average conversation cannot show."
         )

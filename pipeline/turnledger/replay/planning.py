@@ -132,13 +132,17 @@ class Plan:
             raise UsageError(f"A plan has at most {MOST_CALLS:,} calls. Lower --turns or --calls-per-turn.")
         if not paper.fixed + paper.user + paper.rag:
             raise UsageError("The first prompt would be empty. Give --user or --system a size.")
+        if paper.rag_every_turn and "rag" not in self.shape:
+            raise UsageError("--rag-every-turn fetches --rag tokens on every turn. Give --rag too.")
         if paper.tool_result and paper.calls_per_turn == 1:
             raise UsageError("--tool-result is what each further call of a turn adds. Give --calls-per-turn too.")
         if calls**2 * (paper.user + paper.reply + paper.rag + paper.tool_result) > 2**53:
             raise UsageError("That conversation sends more tokens than can be counted exactly. Lower --turns.")
         return paper
 
-    def _tariffs(self, connection: Connection | None, settings: Settings, project_dir: Path) -> list[Tariff]:
+    def _tariffs(
+        self, connection: Connection | None, settings: Settings, project_dir: Path, usual: Row | None
+    ) -> list[Tariff]:
         """The plan's own, then those of the costliest models in use."""
         models = [self.levers.model] if self.levers.model else []
         if connection is not None:
@@ -151,7 +155,8 @@ class Plan:
 
         day = queries.parse_day(self.on, "on") or datetime.now(settings.zone).date()
         noon = datetime.combine(day, time(12), settings.zone)
-        quoted = quote(project_dir, settings, [{"model": model, "event_time": noon} for model in models], connection)
+        call = {"event_time": noon} | {name: usual[name] for name in ("service_tier", "region") if usual}
+        quoted = quote(project_dir, settings, [call | {"model": model} for model in models], connection)
         starts = [(start, row) for row in quoted for start in row["starts_us"] if start <= noon.timestamp() * 1e6]
         in_force = {row["logged_model"]: row for _, row in sorted(starts, key=lambda entry: entry[0])}
         if self.levers.model:
@@ -160,7 +165,7 @@ class Plan:
 
     def _run(self, connection: Connection | None, settings: Settings, project_dir: Path, usual: Row | None) -> Report:
         paper, levers, currency = self._paper(), replace(self.levers, model=None), settings.currency
-        tariff, *in_use = self._tariffs(connection, settings, project_dir)
+        tariff, *in_use = self._tariffs(connection, settings, project_dir, usual)
         tariff = tariff._replace(window_tokens=self.window or tariff.window_tokens)
         tiers = [typed_tariff(dict(zip(RATE_OPTIONS, map(Decimal, tier), strict=False))) for tier in PRICE_TIERS]
         first = self._row("plan", "as described" if levers == Levers() else levers.describe(), paper, levers, tariff)

@@ -9,7 +9,8 @@ import numpy as np
 
 from turnledger.ledger import Connection, fetch_dicts, set_variable
 from turnledger.replay.arrays import Numbers, changes, latest, previous, stream_totals
-from turnledger.replay.traffic import Billing, CacheLog, SideCalls, Traffic
+from turnledger.replay.traffic import Audio, Billing, CacheLog, SideCalls, Traffic
+from turnledger.replay.trimming import find_trimming
 from turnledger.resources import read_sql
 
 # Small enough that a batch's arrays stay in the processor's cache through all its scenarios.
@@ -56,6 +57,11 @@ class Recorded:
         [(self._data_ends_us,)] = connection.execute("select epoch_us(data_ends_at) from clock").fetchall()
         self._kept: list[tuple[int, Columns]] | None = None
 
+    def workload_of(self, sections: list[int]) -> str | None:
+        """None where they hold several."""
+        names = {row["workload"] for row in self.groups if row["section"] in sections}
+        return names.pop() if len(names) == 1 else None
+
     def left_out(self) -> dict[str, Any]:
         return fetch_dicts(self._connection, read_sql("replay/left_out"))[0]
 
@@ -95,6 +101,8 @@ class Recorded:
             written=written,
             is_long=others["wrote_long"] == 1,
             is_summary=others["is_turn"] == 0,
+            is_other_model=others["model_key"] != calls["model_key"][last],
+            audio=_audio(others),
             follows=np.where(is_turn[last], np.cumsum(is_turn)[last] - 1, -1),
         )
         return _turn_traffic(turns, conversation[is_turn], side, self._data_ends_us)
@@ -116,6 +124,12 @@ def _billing(calls: Columns) -> Billing:
     return Billing(calls["card_number"], moment, output - reasoning - media, reasoning, calls["is_counted"] == 1)
 
 
+def _audio(calls: Columns) -> Audio | None:
+    if not calls["audio"].any():
+        return None
+    return Audio.logged(*_numbers(calls, "input", "fixed", "read", "audio", "read_audio"))
+
+
 def _turn_traffic(turns: Columns, conversation: Any, side: SideCalls, data_ends_us: int) -> Traffic:
     billing, opens_stream = _billing(turns), changes(turns["stream_key"])
     size, output, fixed, new, results, estimate = _numbers(
@@ -128,6 +142,9 @@ def _turn_traffic(turns: Columns, conversation: Any, side: SideCalls, data_ends_
     # A compaction takes effect at the first fall in its turn, or in the next if its turn was sent before it.
     is_marked, has_fallen = turns["has_compaction"] == 1, ~opens_stream & (size < previous(size))
     is_due = np.roll(is_marked & ~has_fallen, 1)
+    follows_compaction = has_fallen & (is_marked | is_due)
+    is_step = ~opens_stream & ~is_retry & ~follows_compaction
+    trimming = find_trimming(opens_stream, is_step, size, fixed, np.where(is_retry, 0, new), billing.text_output)
     is_recent = billing.moment > data_ends_us - DAY_US
     return Traffic(
         billing=billing,
@@ -141,15 +158,20 @@ def _turn_traffic(turns: Columns, conversation: Any, side: SideCalls, data_ends_
         input=size,
         output=output,
         fixed=fixed,
-        new=np.where(is_retry, 0, new),
+        is_fixed_stated=turns["is_fixed_stated"] == 1,
+        new=trimming.new,
         tool_results=np.where(results < 0, np.nan, results),
         estimate=estimate,
-        follows_compaction=has_fallen & (is_marked | is_due),
+        follows_compaction=follows_compaction,
+        is_trimmed=trimming.is_trimmed,
+        is_new_guessed=trimming.is_new_guessed,
         cache=CacheLog(
             read,
             written,
             is_long=turns["wrote_long"][latest(opens_stream | (written > 0))] == 1,
             quiet_seconds=np.where(quiet_us < 0, np.inf, quiet_us / 1e6),
+            logs_writes=turns["logs_writes"] == 1,
         ),
+        audio=_audio(turns),
         side=side,
     )

@@ -75,7 +75,16 @@ class Replay:
         sweep = list(advice.sweep_questions(levers, thresholds)) if thresholds else []
         progress("Replaying")
         plain = Question(levers.without_compaction())
-        total = study.run([asked, *(one.at(level) for one in (asked, plain) for level in LEVELS), *sweep])
+        # One workload's whole range may lie between two of the thresholds that span them all.
+        grids = {
+            section: study.thresholds(levers, section)
+            for section in study.recorded.sections
+            if self.sweep and not self.thresholds and study.recorded.workload_of([section])
+        }
+        total = study.run(
+            [asked, *(one.at(level) for one in (asked, plain) for level in LEVELS), *sweep],
+            {section: advice.sweep_questions(levers, grid) for section, grid in grids.items()},
+        )
 
         left_out = study.recorded.left_out()
         chosen = advice.robust_range(total, levers, thresholds) if thresholds else None
@@ -89,9 +98,10 @@ class Replay:
         proposals = []
         recommendations = [words.range(total, chosen, thresholds, levers)] if thresholds and total.is_trusted else []
         for part in total.parts:
-            own = advice.robust_range(part, levers, thresholds)
+            grid = grids.get(part.actuals["section"], thresholds)
+            own = advice.robust_range(part, levers, grid)
             if thresholds and part.workload and not total.workload:
-                recommendations.append(words.range(part, own, thresholds, levers))
+                recommendations.append(words.range(part, own, grid, levers))
             if own:
                 proposals.append((part, advice.swept(levers, own.middle).at("middle")))
             elif advice.robust_savings(part, asked, plain):
@@ -121,7 +131,7 @@ class Replay:
         if self.policy is not None and self.policy not in versions:
             known = did_you_mean(self.policy, versions) if versions else "Add one under [[policies]]."
             raise TurnledgerError(f"{SETTINGS_FILE} has no policy of version {self.policy!r}. {known}")
-        recorded = Recorded(connection, self.selection, shares_cache=levers.caches)
+        recorded = Recorded(connection, self.selection, shares_cache=levers.caches or bool(levers.model))
         if not recorded.total["calls"]:
             raise TurnledgerError(ReplayWords.nothing_to_replay(recorded.left_out(), settings.currency))
         if (
@@ -155,10 +165,9 @@ class Replay:
     ) -> dict[str, Any]:
         tally, scenario, actuals = total.tallies[question], study.scenario(question), total.actuals
         baseline, saving, counts = total.costs[BASELINE], total.saving(question), tally.counts
-        compaction = scenario.compaction
+        compaction = scenario.compaction if question.compacts else None
         governed = True if compaction is None else np.isfinite(compaction.threshold)
         thresholds = set() if compaction is None else set(compaction.threshold[governed])
-        is_judged = question.compacts and not question.is_swept
         return {
             "scenario": _name(question, self.policy),
             "rereading": (question.rereading or _default_level(study, question)) if question.rereads else None,
@@ -179,7 +188,7 @@ class Replay:
             "input_tokens": tally.input_tokens,
             "output_tokens": tally.output_tokens,
             "calls_past_window": counts["calls_past_window"],
-            **{name: counts[name] if is_judged else None for name in PAYBACK_COUNTS},
+            **{name: counts[name] if scenario.judges_payback else None for name in PAYBACK_COUNTS},
             "break_even_turns": _median_break_even(tally),
             **{name: counts[name] if question.follows_policy else None for name in ("warnings", "stops")},
             "unpriced_calls": left_out["unpriced_calls"],

@@ -60,6 +60,7 @@ class Report:
         from turnledger.reporting.rendering import render
 
         figures = Figures(self.currency, timezone, is_synthetic, {})
+        has_index = path.with_name("index.html").exists()
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, render(template, figures, report=self, **context))
+        write_atomically(path, render(template, figures, report=self, has_index=has_index, **context))
         self.page = path

@@ -1,6 +1,6 @@
 """Turns what a user asks into scenarios for one selection of a ledger, and runs them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import reduce
@@ -79,7 +79,7 @@ class Study:
         self, recorded: Recorded, prices: LedgerPrices, settings: Settings, version: str | None = None
     ) -> None:
         self.recorded, self.prices = recorded, prices
-        self.habits = Habits(recorded.groups, (traffic for _, traffic in recorded))
+        self.habits = Habits(recorded.groups, recorded)
         policies = [policy for policy in settings.policies if version in (None, policy.version)]
         book = PolicyBook(policies, settings.models, settings.aliases)
         self.policies: list[Policy | None] = [book.current(row["workload"], row["model"]) for row in recorded.groups]
@@ -97,22 +97,26 @@ class Study:
         levers, habits = question.levers, self.habits
         # A stated window is the logged model's.
         windows = self._windows if levers.model is None else self._everywhere(np.nan)
-        scenario = Scenario(levers, self._reread(question), windows, judges_payback=not question.is_swept)
+        is_judged = question.compacts and not question.is_swept
+        scenario = Scenario(levers, self._reread(question), windows, judges_payback=is_judged)
         if question.follows_policy:
             zones = self._from_policies("warn_tokens", np.inf), self._from_policies("limit_tokens", np.inf)
             scenario = replace(scenario, zones=zones)
-        if not question.compacts:
+        if not question.compacts and not (levers.shortens and habits.is_measured.any()):
             return scenario
-        thresholds = self._from_policies("compact_tokens", np.inf)
-        if levers.compact_at is not None:
-            thresholds = self._everywhere(levers.compact_at)
+        thresholds = self._everywhere(levers.compact_at or np.inf)
+        if question.follows_policy and levers.compact_at is None:
+            thresholds = self._from_policies("compact_tokens", np.inf)
         summary = habits.summary(thresholds, self._stated_summary)
         if levers.summary_tokens is not None:
             summary = self._everywhere(levers.summary_tokens)
-        is_in_cache = habits.is_summariser_in_cache
+        is_in_cache, card = habits.is_summariser_in_cache, habits.summariser_card
         if levers.summariser is not None:
             is_in_cache = np.full(len(self.policies), levers.summariser == "cached")
-        compaction = Compaction(thresholds, summary, is_in_cache, habits.attempts, habits.usual_new, habits.usual_share)
+            card = np.where(is_in_cache, -1, card)
+        # Compactions that only move stay as free as in the baseline, where the log has no summarising calls.
+        attempts = habits.attempts * (habits.logs_summaries | np.isfinite(thresholds))
+        compaction = Compaction(thresholds, summary, is_in_cache, attempts, habits.usual_new, habits.usual_share, card)
         return replace(scenario, compaction=compaction)
 
     def _reread(self, question: Question) -> Numbers:
@@ -124,33 +128,34 @@ class Study:
             return np.minimum(own, given // 2)
         return np.maximum(own, 2 * given) if level == "high" else self._everywhere(given)
 
-    def thresholds(self, levers: Levers) -> list[int]:
-        """Ten that are worth trying."""
+    def thresholds(self, levers: Levers, section: int | None = None) -> list[int]:
+        """Ten that are worth trying, on all the traffic or on one section of it."""
+        sections = list(self.recorded.sections) if section is None else [section]
         carried = self._reread(Question(levers, "middle"))
         carried = carried + (levers.summary_tokens or self.habits.summary(carried, self._stated_summary))
         listed = {tariff.model: tariff.window_tokens for tariff in self.prices.tariffs.tariffs}
-        windows = [row["context_window_tokens"] or listed.get(row["model"]) or np.inf for row in self.recorded.groups]
-        return self.habits.thresholds(carried, max(windows))
+        groups = [row for row in self.recorded.groups if row["section"] in sections]
+        windows = [row["context_window_tokens"] or listed.get(row["model"]) or np.inf for row in groups]
+        return self.habits.thresholds(carried, max(windows), sections)
 
-    def run(self, asked: Iterable[Question]) -> Results:
+    def run(self, asked: Iterable[Question], of_section: Mapping[int, Iterable[Question]] | None = None) -> Results:
         """The total, whose parts are each of the costliest workloads and then the rest together."""
-        questions = list(dict.fromkeys([BASELINE, *asked]))
-        scenarios = [self.scenario(question) for question in questions]
-        tallies = {section: [new_tally(self.prices.tariffs) for _ in questions] for section in self.recorded.sections}
-        for section, traffic in self.recorded:
-            Engine(traffic, self.prices).run(scenarios, tallies[section])
+        recorded, tariffs, shared = self.recorded, self.prices.tariffs, [BASELINE, *asked]
+        tallies = {
+            section: {question: new_tally(tariffs) for question in [*shared, *(of_section or {}).get(section, ())]}
+            for section in recorded.sections
+        }
+        scenarios = {section: [self.scenario(question) for question in own] for section, own in tallies.items()}
+        for section, traffic in recorded:
+            Engine(traffic, self.prices).run(scenarios[section], list(tallies[section].values()))
 
-        def results(sections: list[int], actuals: dict[str, Any]) -> Results:
-            names = {row["workload"] for row in self.recorded.groups if row["section"] in sections}
-            summed = [reduce(add, column) for column in zip(*(tallies[section] for section in sections), strict=True)]
-            costs = [tally.cost(self.prices.tariffs) for tally in summed]
-            whole = [None if cost is None else cost + actuals["unmoved_cost"] for cost in costs]
-            return Results(
-                names.pop() if len(names) == 1 else None,
-                actuals,
-                dict(zip(questions, summed, strict=True)),
-                dict(zip(questions, whole, strict=True)),
-            )
+        def results(sections: list[int], actuals: dict[str, Any], summed: dict[Question, Tally]) -> Results:
+            costs = {
+                question: None if (cost := tally.cost(tariffs)) is None else cost + actuals["unmoved_cost"]
+                for question, tally in summed.items()
+            }
+            return Results(recorded.workload_of(sections), actuals, summed, costs)
 
-        parts = tuple(results([section], actuals) for section, actuals in self.recorded.sections.items())
-        return replace(results(list(tallies), self.recorded.total), parts=parts)
+        parts = tuple(results([section], actuals, tallies[section]) for section, actuals in recorded.sections.items())
+        summed = {question: reduce(add, (own[question] for own in tallies.values())) for question in shared}
+        return replace(results(list(tallies), recorded.total, summed), parts=parts)

@@ -9,8 +9,10 @@ import numpy as np
 
 from turnledger.replay.arrays import Flags, Numbers, Rows
 
-CLASSES = ("input", "cache_write", "cache_write_long", "cache_read", "output", "reasoning")
-INPUT, WRITE, LONG_WRITE, READ, OUTPUT, REASONING = range(len(CLASSES))
+CLASSES = (
+    "input", "cache_write", "cache_write_long", "cache_read", "audio_input", "audio_cache_read", "output", "reasoning",
+)  # fmt: skip
+INPUT, WRITE, LONG_WRITE, READ, AUDIO, AUDIO_READ, OUTPUT, REASONING = range(len(CLASSES))
 
 
 class Band(NamedTuple):

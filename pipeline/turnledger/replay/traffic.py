@@ -27,6 +27,31 @@ class CacheLog:
     written: Numbers
     is_long: Flags  # The stream's latest write, this one included, had the long lifetime.
     quiet_seconds: Numbers  # Since any conversation last sent this workload's fixed prompt to this model.
+    logs_writes: Flags  # Some call of this workload to this model logged a write.
+
+
+@dataclass(frozen=True)
+class Audio:
+    """A prompt starts with `text` tokens. Whatever its size, the rest holds the logged share of audio."""
+
+    text: Numbers
+    share: Numbers
+    read_share: Numbers
+
+    @classmethod
+    def logged(cls, size: Numbers, fixed: Numbers, read: Numbers, audio: Numbers, read_audio: Numbers) -> "Audio":
+        text = np.minimum(fixed, np.where(read_audio > 0, np.minimum(size - audio, read - read_audio), size - audio))
+        share = audio / (size - text).clip(1)
+        return cls(text, share, np.where(read > text, read_audio / (read - text).clip(1), share))
+
+    def of(self, rows: Rows | slice, fixed_cut: Numbers) -> "Audio":
+        return Audio(np.maximum(self.text - fixed_cut, 0)[rows], self.share[rows], self.read_share[rows])
+
+    def tokens(self, size: Numbers, read: Numbers) -> tuple[Numbers, Numbers]:
+        """Those sent afresh, and those read from the cache."""
+        audio = np.rint(np.maximum(size - self.text, 0) * self.share)
+        read_audio = np.rint(np.maximum(read - self.text, 0) * self.read_share).clip(audio - (size - read), audio)
+        return audio - read_audio, read_audio
 
 
 @dataclass(frozen=True)
@@ -39,6 +64,8 @@ class SideCalls:
     written: Numbers
     is_long: Flags
     is_summary: Flags
+    is_other_model: Flags  # Than that of the turn that it follows.
+    audio: Audio | None
     follows: Rows  # The stream's last turn before it, or -1.
 
 
@@ -57,11 +84,15 @@ class Traffic:
     input: Numbers
     output: Numbers
     fixed: Numbers
+    is_fixed_stated: Flags  # By the log or a policy.
     new: Numbers
     tool_results: Numbers  # Part of `new`. NaN where it was not logged.
     estimate: Numbers  # What the application counted, or the input where it logged no count.
     follows_compaction: Flags  # The first prompt that a logged compaction shrank.
+    is_trimmed: Flags  # The application dropped old history here, with no compaction.
+    is_new_guessed: Flags
     cache: CacheLog
+    audio: Audio | None = None
     side: SideCalls | None = None
 
     def __len__(self) -> int:

@@ -61,9 +61,9 @@ class ReplayWords:
 
     def outcome(self, asked: Question, row: Row, is_robust: bool) -> list[str]:
         total, error = self._total, self._total.baseline_error
-        distance = (
-            "an unknown distance from" if error is None else f"{abs(error):.1%} {'under' if error < 0 else 'over'}"
-        )
+        distance = "an unknown distance from" if error is None else "the same as"
+        if error:
+            distance = f"{abs(error):.1%} {'under' if error < 0 else 'over'}"
         check = (
             f"With nothing changed, the replay of {counted(row['calls'], 'call')} comes to "
             f"{self._money(row['baseline_cost'])}, {distance} the actual {self._money(row['actual_cost'])}."
@@ -75,6 +75,8 @@ class ReplayWords:
                 f"{MOST_BASELINE_ERROR:.0%}: the model does not fit this traffic, so nothing is recommended"
                 f"{'' if total.workload else ' for the whole'}."
             )
+        elif 2 * total.tallies[BASELINE].counts["modelled_reads"] < row["calls"]:
+            check += " Most of them had no cached history to model, so that checks little but the rates."
         if asked == BASELINE:
             return [check]
         name, saving = row["scenario"][0].upper() + row["scenario"][1:], row["saving"]
@@ -82,6 +84,9 @@ class ReplayWords:
             return [f"{name}: the cost is unknown.", check]
         change = f"{self._money(abs(saving))} ({abs(row['saving_share'] or 0):.1%}) {'less' if saving > 0 else 'more'}"
         sentences = [f"{name}: {self._money(row['scenario_cost'])}, {change if saving else 'no change'}.", check]
+        slides = asked.levers.keep_last is not None or asked.levers.clear_tool_results
+        if saving < 0 and slides and total.tallies[BASELINE].counts["modelled_reads"]:
+            sentences[0] += " Dropping old content on every turn loses the cache of all that follows it."
         if asked.follows_policy:
             sentences.append(self._observation(row))
         savings = [total.saving(asked.at(level)) for level in LEVELS]
@@ -148,10 +153,16 @@ class ReplayWords:
         counts = total.tallies[asked].counts
         if counts["turns_not_shrunk"]:
             sentences.append(not_shrunk(counts["turns_not_shrunk"]))
-        if counts["compactions"] and not asked.compacts and (asked.levers.shortens or asked.levers.clear_tool_results):
+        if guessed := max(total.tallies[one].counts["guessed_turns"] for one in questions):
             sentences.append(
-                f"The scenario keeps {counted(counts['compactions'], 'logged compaction')}, though smaller prompts "
-                "would set off fewer. Add --compact-at or --observe to let a threshold decide."
+                f"In {counted(guessed, 'turn')} the prompt had stopped growing, as under a sliding window or where "
+                "each call stands alone, so their new content is a guess. Nothing that rests on them is recommended. "
+                "Log fixed_tokens_estimated and new_tokens_estimated beside input_tokens_estimated."
+            )
+        if counts["lost_reads"]:
+            sentences.append(
+                f"In {counted(counts['lost_reads'], 'call')} a history was read from the cache with no earlier turn "
+                "logged, so its idle gap is unknown. The shorter lifetime is taken to lose it: the cost is a ceiling."
             )
         if counts["shorter_lifetimes"]:
             sentences.append(shorter_lifetime(counts["shorter_lifetimes"]))
@@ -207,7 +218,15 @@ class ReplayWords:
                 + " As in the log, the summariser reads without the cache."
                 * (levers.summariser is None and not habits.is_summariser_in_cache.all())
             )
-        if left_out["turns_with_learned_fixed"] and any(one.levers.shortens or one.compacts for one in questions):
+            if levers.summariser != "cached" and not levers.model and (habits.summariser_card >= 0).any():
+                sentences.append("Where another model wrote the logged summaries, it still does, at its latest rates.")
+        elif levers.shortens and habits.is_measured.any():
+            sentences.append(
+                "A stream that a lever makes a tenth smaller before a logged compaction compacts once it reaches the "
+                "size that set that one off. Other logged compactions stay where they were."
+            )
+        needs_fixed = levers.caches or any(one.levers.shortens or one.compacts for one in questions)
+        if left_out["turns_with_learned_fixed"] and needs_fixed:
             sentences.append(
                 f"The fixed prompt of {counted(left_out['turns_with_learned_fixed'], 'turn')} is not logged, and is "
                 "inferred from the smallest opening prompts."
@@ -215,7 +234,8 @@ class ReplayWords:
         if levers.caches:
             sentences.append(
                 f"Where caching is new, every prompt of {LEAST_CACHED_TOKENS:,} tokens or more is cached whole, its "
-                "earlier part never changes, and conversations share the fixed prompt."
+                "earlier part changes only where the log shows history dropped, and conversations share a fixed "
+                "prompt that the log or a policy states."
             )
         if levers.model:
             sentences.append(f"{levers.model} is taken to count and write as many tokens as the logged models.")
@@ -231,17 +251,15 @@ class ReplayWords:
     def _rereading(self, question: Question) -> str:
         study, habits = self._study, self._study.habits
         low, middle, high = (habits.typical(study.scenario(question.at(level)).reread) or 0 for level in LEVELS)
-        groups = study.recorded.groups
-        measured = {row["workload"]: int(count) for row, count in zip(groups, habits.compactions, strict=True)}
         assumed = f"assumed to be {', '.join(map(str, ASSUMED_TURNS.values()))} turns' worth of new content"
         if question.levers.reread_tokens is not None:
             source = "set around the figure given"
-        elif not any(measured.values()):
+        elif not habits.all_compactions:
             source = f"{assumed}, as no compaction was logged to measure it from"
         else:
-            source = f"measured from {counted(sum(measured.values()), 'logged compaction')}"
-            source += f", and for workloads with none {assumed}" * (not all(measured.values()))
-        mean = ", on average over the workloads" * (len(measured) > 1)
+            source = f"measured from {counted(habits.all_compactions, 'logged compaction')}"
+            source += f", and for workloads with none {assumed}" * (not habits.is_measured.all())
+        mean = ", on average over the workloads" * (self._total.workload is None)
         return (
             f"Re-reading, what comes back into a shortened history beside the summary, is {low:,} tokens (low), "
             f"{middle:,} (middle) or {high:,} (high){mean}: {source}."
