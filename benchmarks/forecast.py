@@ -55,7 +55,14 @@ HELD_OUT: dict[str, Callable[[Random], Days]] = {
         OFFICE * np.cumprod(np.where(random.random(DAYS) < 1 / 60, _noise(random, 0.4), 1)) * _noise(random, 0.15)
     ),
 }
-SHAPES = TUNING | HELD_OUT
+# One Wednesday in five: five in the months that are scored, or ten a year.
+IS_SPIKE = (DAY % 35 == 2) & (DAY > 35)
+PLANTED: dict[str, Callable[[Random], Days]] = {
+    "spikes of 2 times": lambda random: np.where(IS_SPIKE, 2, 1) * TUNING["office hours"](random),
+    "spikes of 3 times": lambda random: np.where(IS_SPIKE, 3, 1) * TUNING["office hours"](random),
+    "spikes of 5 times": lambda random: np.where(IS_SPIKE, 5, 1) * TUNING["office hours"](random),
+}
+SHAPES = TUNING | HELD_OUT | PLANTED
 
 
 @dataclass
@@ -157,10 +164,11 @@ def _line(name: str, scores: Iterable[Score]) -> str:
 @click.option("--seed", default=1)
 @click.option("--workloads", default=40, type=click.IntRange(min=1), help="Of each shape.")
 @click.option("--tuning", is_flag=True, help="The shapes that the method was tuned on, instead of the others.")
-def main(seed: int, workloads: int, tuning: bool) -> None:
+@click.option("--planted", is_flag=True, help="Office hours with ten one-day spikes a year, instead.")
+def main(seed: int, workloads: int, tuning: bool, planted: bool) -> None:
     """Backtest the forecast and the budget incidents, and print the results as Markdown."""
     with TemporaryDirectory(prefix="turnledger-backtest-") as folder:
-        scores = backtest(Path(folder), TUNING if tuning else HELD_OUT, workloads, seed)
+        scores = backtest(Path(folder), TUNING if tuning else PLANTED if planted else HELD_OUT, workloads, seed)
     click.echo("| Traffic | Range held | Mean error | Of a flat run rate | False overruns | Warned | Spikes a year |")
     click.echo("|---|--:|--:|--:|--:|--:|--:|")
     for shape, score in scores.items():

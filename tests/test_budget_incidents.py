@@ -66,7 +66,8 @@ def test_a_spike_keeps_its_id_over_a_weekend_and_late_data(books):
 
 
 def test_on_weekday_noise_the_range_holds_and_alarms_are_rare(tmp_path):
-    [score] = backtest(tmp_path, ["holidays"], workloads=8, seed=3).values()
+    score, spiked = backtest(tmp_path, ["holidays", "spikes of 5 times"], workloads=8, seed=3).values()
+    assert 0.75 * 8 * 5 <= spiked.spikes <= 8 * 5
     assert score.forecasts == 8 * 6 * 5
     assert 0.7 < score.held / score.forecasts < 0.97
     assert score.error < score.flat_error

@@ -1,9 +1,11 @@
 """Budget against actual, and the forecast. August 2026 starts on a Saturday, and has 21 weekdays."""
 
 import json
+import random
 import shutil
 from datetime import date
 
+import duckdb
 import pytest
 
 from books import Books
@@ -13,6 +15,7 @@ from turnledger import Project
 from turnledger.errors import TurnledgerError
 
 HEADER = "month,workload,team,amount\n"
+JULY = "where month = '2026-07-01'"
 BUDGETS = HEADER + "2026-08,chat,,2000\n2026-08,,Care,2500\n2026-08,triage,,400\n"
 
 
@@ -77,6 +80,58 @@ def test_as_of_sees_nothing_later_and_a_silence_is_not_a_saving(ledger):
 def test_an_unfinished_day_counts_as_a_usual_one_or_more(books, so_far, forecast):
     books.load(spend("07-01", "08-13", office) + spend("08-14", "08-14", so_far, time="09:00"), rates=RATES)
     assert status(books, "spend", "spend_forecast")[None] == (940 + so_far, forecast)
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    """Through Friday the 14th of August. `shared` is noisy, and its teams' levels move apart."""
+    books, draw = Books(tmp_path_factory.mktemp("awkward")), random.Random(1)
+    events = spend("06-01", "08-14", office, "spiked") + spend("08-11", "08-11", 900, "spiked", "09:00")
+    events += spend("06-01", "08-14", lambda day: draw.uniform(20, 40) * day.month, "shared", team="A")
+    events += spend("06-01", "08-14", lambda day: draw.uniform(50, 90) / day.day, "shared", "22:00", team="B")
+    events += spend("08-10", "08-10", 400, "once") + spend("06-01", "06-05", 5, "retired")
+    events += spend("06-01", "08-14", 10, "rated_late", model="late")
+    rows = "".join(f"2026-08,{name},,1000\n" for name in ("spiked", "retired", "rated_late"))
+    books.write("budgets.csv", HEADER + rows)
+    books.load(events, rates="model,valid_from,input,output\nm1,,1000,0\nlate,2026-08-03,1000,0\n")
+    return books
+
+
+def test_a_spike_is_spent_once_and_an_unpriced_day_is_no_quiet_one(awkward):
+    found = status(awkward, "actual", "forecast", "status")
+    assert found["spiked"] == (1940, 3100, "over")
+    assert found["rated_late"] == (120, 290, "within")
+    assert found["retired"] == (0, 0, "within")
+    burn = "select actual from budget_burndown where name = 'rated_late' and day(day) <= 3 order by day"
+    assert awkward.rows(burn) == [(None,), (None,), (10,)]
+
+
+def test_forecasts_add_up_across_workloads_and_teams(awkward):
+    def sums(as_of):
+        sql = "select sum(spend_forecast) from budget_status where month = '2026-08-01' group by scope order by scope"
+        return [amount for (amount,) in awkward.rows(sql, as_of=as_of)]
+
+    teams, total, workloads = sums("2026-08-09")
+    assert teams == total
+    # `rated_late` has just seven priced days, and `once` none yet.
+    assert workloads == total
+    # One Monday of 400 in four makes 100 a Monday, and three are left. `once` is too new to show a forecast.
+    teams, total, workloads = sums(None)
+    assert teams == total == workloads + 400 + 300
+
+
+def test_a_night_works_through_its_own_month_only(copy):
+    copy.write("budgets.csv", BUDGETS + "2026-07,chat,,2000\n")
+    copy.project.reconcile()
+    tables = ("past_forecasts", "budget_days", "spike_findings")
+    with duckdb.connect(copy.path / "ledger.duckdb") as connection:
+        for table in tables:
+            connection.execute(
+                f"update {table} set name = 'kept' where rowid = (select min(rowid) from {table} {JULY})"
+            )
+    copy.load(spend("08-15", "08-15", 11, team="Care"), name="logs/night.jsonl")
+    assert status(copy, "actual")["chat"] == (1051,)
+    assert [copy.value(f"select count(*) from {table} {JULY} and name = 'kept'") for table in tables] == [1, 1, 1]
 
 
 def test_an_edit_applies_at_once_and_reprices_nothing(copy):

@@ -32,7 +32,7 @@ def overrun_recent(rows: list[Row]) -> Section:
     ]
     has_forecast = rows[-1]["forecast"] is not None
     if has_forecast:
-        values[len(past) - 1] |= dict.fromkeys(names[2:], float(past[-1]["actual"]))
+        values[rows.index(past[-1])] |= dict.fromkeys(names[2:], float(past[-1]["actual"]))
     span = {"y": quantity("forecast_low"), "y2": {"field": "forecast_high"}}
     ahead = [
         {"mark": {"type": "area", "color": COLOUR, "opacity": 0.16}, "encoding": span},

@@ -38,6 +38,10 @@ def finding(figures: Figures) -> Finding:
     details = [f"Modelled: t{text[1:]}" for text in [outlook(own, currency)] if text]
     if own["unbudgeted"]:
         details.append(f"Another {figures.money(own['unbudgeted'])} was spent under no budget.")
+    if own["unpriced_tokens"]:
+        details.append(f"Spend leaves out {counted(own['unpriced_tokens'], 'unpriced token')}.")
+    if own["from_day"].day > 1:
+        details.append(f"The logs start on {day_name(own['from_day'])}, so what was spent before that is missing.")
     others = [(scope, [row for row in rows if not row["is_own"]]) for scope, rows in tables(figures)]
     for scope, rows in others:
         if names := [clipped(row["name"]) for row in rows if row["status"] in ("over", "projected_over")]:

@@ -20,17 +20,20 @@ select
     days.day,
     days.budget,
     case
-        when days.day <= days.today
-            then coalesce(sum(budget_days.cost) over to_date, 0)
+        when days.day > days.today or not days.is_known then null
+        -- No calls cost nothing, but calls with no rate cost what is not known.
+        when count(budget_days.day) over to_date = 0 then 0
+        else sum(budget_days.cost) over to_date
     end as actual,
-    spend_outlook.forecast,
-    spend_outlook.forecast_low,
-    spend_outlook.forecast_high
+    spend_forecasts.forecast,
+    spend_forecasts.forecast_low,
+    spend_forecasts.forecast_high
 from days
 left join budget_days
     on days.month = budget_days.month and days.scope = budget_days.scope
     and days.name is not distinct from budget_days.name and days.day = budget_days.day
-left join spend_outlook
-    on spend_outlook.series = 'budget' and days.month = spend_outlook.month and days.scope = spend_outlook.scope
-    and days.name is not distinct from spend_outlook.name and days.day = spend_outlook.day and days.day > days.today
+left join spend_forecasts
+    on not spend_forecasts.is_past and spend_forecasts.series = 'budget' and days.day > days.today
+    and days.scope = spend_forecasts.scope and days.name is not distinct from spend_forecasts.name
+    and days.day = spend_forecasts.day
 window to_date as (partition by days.month, days.scope, days.name order by days.day)

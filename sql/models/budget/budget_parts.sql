@@ -3,19 +3,20 @@
 -- grain: month, scope, name, line
 -- noqa: disable=LT09
 
-with team_spend as (
-    select
-        budget_lines.line,
-        daily_spend.team,
-        last_day(daily_spend.day) as month_end,
-        sum(daily_spend.cost) as cost
+with months as (
+    select workload, team, last_day(day) as month_end, sum(cost) as cost
+    from daily_spend
+    group by all
+),
+
+team_spend as (
+    select budget_lines.line, months.team, months.cost
     from budget_lines
-    inner join daily_spend on budget_lines.workload = daily_spend.workload
-    group by budget_lines.line, daily_spend.team, month_end
+    inner join months on budget_lines.workload = months.workload
     -- Before its first call in the month, a workload is in the teams of the nearest month that has calls.
     qualify dense_rank() over (
             partition by budget_lines.line
-            order by abs(date_diff('month', any_value(budget_lines.month), month_end)), month_end
+            order by abs(date_diff('month', budget_lines.month, months.month_end)), months.month_end
         ) = 1
 ),
 

@@ -27,19 +27,19 @@ covered as (
         budget_days.month,
         budget_days.scope,
         budget_days.name,
-        sum(budget_days.cost) as cost,
-        sum(budget_days.unpriced_tokens) as unpriced_tokens
+        sum(budget_days.cost) as cost
     from budget_days
-    inner join present on budget_days.day between budget_days.month and present.today
+    inner join present on budget_days.day <= present.today
     group by all
 ),
 
 days_ahead as (
-    select spend_outlook.*, budget_amounts.budget
-    from spend_outlook
+    select spend_forecasts.*, budget_amounts.budget
+    from spend_forecasts
     left join budget_amounts
-        on spend_outlook.month = budget_amounts.month and spend_outlook.scope = budget_amounts.scope
-        and spend_outlook.name is not distinct from budget_amounts.name
+        on spend_forecasts.month = budget_amounts.month and spend_forecasts.scope = budget_amounts.scope
+        and spend_forecasts.name is not distinct from budget_amounts.name
+    where not spend_forecasts.is_past
 ),
 
 outlook as (
@@ -78,6 +78,8 @@ joined as (
         budget_amounts.budget_source,
         budget_amounts.is_known,
         if(has_data and budget_amounts.is_known and covered.month is null, 0, covered.cost) as actual,
+        -- A budget with no calls in the weeks that a forecast learns from has nothing to come.
+        covered.month is null and outlook.forecast is null and present.today - present.first_day >= 7 as is_idle,
         outlook.* exclude (month, scope, name),
         budget_overdrafts.day as ran_out_on
     from owners
@@ -108,7 +110,7 @@ select
         when not is_known then 'unknown_name'
         when actual is null then 'unpriced'
         when actual > budget then 'over'
-        when is_whole then 'within'
+        when is_whole or is_idle then 'within'
         when joined.forecast is null then 'no_forecast'
         when joined.forecast > budget then 'projected_over'
         when joined.forecast_high > budget then 'at_risk'
@@ -118,9 +120,9 @@ select
     budget_source,
     actual,
     budget - actual as remaining,
-    if(is_whole, actual, joined.forecast) as forecast,
-    if(is_whole, actual, joined.forecast_low) as forecast_low,
-    if(is_whole, actual, joined.forecast_high) as forecast_high,
+    if(is_whole or is_idle, actual, joined.forecast) as forecast,
+    if(is_whole or is_idle, actual, joined.forecast_low) as forecast_low,
+    if(is_whole or is_idle, actual, joined.forecast_high) as forecast_high,
     coalesce(ran_out_on, if(is_whole, null, joined.runs_out_on)) as runs_out_on,
     spend - actual as unbudgeted,
     spend,

@@ -1,37 +1,41 @@
 -- One incident for each stated budget that is passed, or that two days running lies well under the forecast's range.
 -- It ends with its month, or before that once the whole range has been under the budget for two days.
 -- store: scratch
+-- noqa: disable=AM07
 
 with judged as (
     select
-        budget_amounts.month,
-        budget_amounts.scope,
-        budget_amounts.name,
-        spend_forecasts.made_on as day,
-        spend_forecasts.forecast - budget_amounts.budget as excess,
-        excess > 1.5 * (spend_forecasts.forecast - spend_forecasts.forecast_low) as is_above,
-        spend_forecasts.forecast_high <= budget_amounts.budget as is_below
-    from spend_forecasts
+        past_forecasts.month,
+        past_forecasts.scope,
+        past_forecasts.name,
+        past_forecasts.made_on as day,
+        past_forecasts.forecast - budget_amounts.budget as excess,
+        2 * excess > 3 * (past_forecasts.forecast - past_forecasts.forecast_low) as is_open
+    from past_forecasts
     inner join budget_amounts
-        on spend_forecasts.month = budget_amounts.month and spend_forecasts.scope = budget_amounts.scope
-        and spend_forecasts.name is not distinct from budget_amounts.name
+        on past_forecasts.month = budget_amounts.month and past_forecasts.scope = budget_amounts.scope
+        and past_forecasts.name is not distinct from budget_amounts.name
     where
-        spend_forecasts.series <> 'spend' and spend_forecasts.day = last_day(spend_forecasts.month)
-        and spend_forecasts.made_on >= spend_forecasts.month
+        past_forecasts.made_on <= (select spend_calendar.last_complete_day from spend_calendar)
+        and (is_open or past_forecasts.forecast_high <= budget_amounts.budget)
+),
+
+-- Most budgets never give cause, and need not be sorted.
+troubled as (
+    select judged.*
+    from judged
+    semi join judged as alarms
+        on alarms.is_open and judged.month = alarms.month and judged.scope = alarms.scope
+        and judged.name is not distinct from alarms.name
 ),
 
 signals as (
     select
-        month,
-        scope,
-        name,
-        day,
-        excess,
-        is_above as is_open,
+        *,
         'projected' as shape
-    from judged
+    from troubled
     window in_time as (partition by month, scope, name order by day)
-    qualify (is_above and lag(is_above) over in_time) or (is_below and lag(is_below) over in_time)
+    qualify is_open = lag(is_open) over in_time and day - 1 = lag(day) over in_time
     union all
     select
         month,

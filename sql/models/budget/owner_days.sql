@@ -1,5 +1,5 @@
 -- Each day's spend of the whole ledger, of each team and of each workload.
--- grain: scope, name, day
+-- refresh: day
 
 select
     case

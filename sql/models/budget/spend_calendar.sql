@@ -1,4 +1,5 @@
 -- The days that the ledger covers. A day is complete once the data reaches its last hour.
+-- store: view
 
 select
     min(daily_spend.day) as first_day,
