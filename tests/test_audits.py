@@ -35,8 +35,8 @@ FAULTS = {
     ],
     "restatements_add_up": ["update closed_months set cost = cost + 0.000000000000000001"],
     "bridges_add_up": [
-        "update owner_bridges set amount = amount + 0.000000000000000001 where driver = 'rates'",
-        "delete from owner_bridges where scope = 'team'",
+        "update bridge_amounts set amount = amount + 0.000000000000000001 where driver = 'rates'",
+        "delete from bridge_amounts where scope = 'team'",
     ],
     "classes_add_up": [
         "update daily_spend set cost = cost + 0.000000000001",
