@@ -3,12 +3,13 @@
 import json
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.bench import ARTEFACTS, Bench, api, cli, in_own_process
+from benchmarks.bench import ARTEFACTS, Bench, Command, Measurement, api, cli, in_all, in_own_process
 from benchmarks.inputs import write_transcripts
 
 LOGS = ".claude/projects"
@@ -57,29 +58,73 @@ def run(bench: Bench) -> None:
         f"({expected['files']:,} files, {expected['calls']:,} calls)"
     )
     spend = cli("spend", "--by", "day,model", "--format", "json")
-    for state, without in (("cold", ARTEFACTS), ("warm", ())):
-        ours = bench.measure(f"`load` then `spend`, command line, {state}", cli("load", LOGS), spend, without=without)
-        days = json.loads(ours.output)
-        found = dict(zip(TOTALS, _our_totals(days), strict=True), calls=sum(day["calls"] for day in days))
-        bench.check(f"turnledger, {state},", found, expected)
-        code = f"project.load({LOGS!r}); project.spend('day,model')"
-        bench.measure(f"`load` then `spend`, Python, {state}", api(code), without=without)
+    ours = {}
+    for state, found in _measure(bench, "`load` then `spend`, command line", [cli("load", LOGS), spend], ARTEFACTS):
+        days = json.loads(found.output)
+        totals = dict(zip(TOTALS, _our_totals(days), strict=True), calls=sum(day["calls"] for day in days))
+        bench.check(f"turnledger, {state},", totals, expected)
+        ours[state] = found.seconds
+    code = f"project.load({LOGS!r}); project.spend('day,model')"
+    _measure(bench, "`load` then `spend`, Python", [api(code)], ARTEFACTS)
     bench.measure("`spend` alone, command line", spend)
     for peer in PEERS:
         if program := _find(peer.name, options.peers):
-            _run_peer(bench, peer, program, expected)
+            _run_peer(bench, peer, program, expected, ours)
         else:
             bench.notes.append(f"- {peer.name} was not found, so it was not measured.")
 
 
-def _run_peer(bench: Bench, peer: Peer, program: str, expected: dict[str, Any]) -> None:
+def _measure(
+    bench: Bench, step: str, commands: list[Command], caches: Sequence[str], environment: Mapping[str, str] = {}
+) -> list[tuple[str, Measurement]]:
+    """Each repeat is cold, then finds nothing new, and then goes from 99% of the logs to all of them."""
+    repeats: dict[str, list[Measurement]] = {"cold": [], "nothing new": [], "1% new": []}
+
+    def once() -> Measurement:
+        return in_all([bench.run(command, environment) for command in commands])
+
+    for _ in range(bench.options.repeats):
+        bench.remove(*caches)
+        repeats["cold"].append(once())
+        repeats["nothing new"].append(once())
+        bench.remove(*caches)
+        with _without_latest(bench.folder / LOGS):
+            once()
+        repeats["1% new"].append(once())
+    return [(state, bench.report(f"{step}, {state}", runs)) for state, runs in repeats.items()]
+
+
+@contextmanager
+def _without_latest(folder: Path) -> Iterator[None]:
+    """Holds back 1% of the bytes: by turns a whole file, and the second half of one."""
+    paths = sorted(folder.rglob("*.jsonl"), key=lambda path: path.name)
+    room = sum(path.stat().st_size for path in paths) // 100
+    held = {}
+    for place, path in enumerate(paths):
+        if room > 0:
+            text = path.read_bytes()
+            kept = text.find(b"\n", len(text) // 2) + 1 if place % 2 else 0
+            held[path] = text[kept:]
+            room -= len(text) - kept
+            if kept:
+                os.truncate(path, kept)
+            else:
+                path.unlink()
+    yield
+    for path, rest in held.items():
+        with path.open("ab") as file:
+            file.write(rest)
+
+
+def _run_peer(bench: Bench, peer: Peer, program: str, expected: dict[str, Any], ours: dict[str, float]) -> None:
     environment = peer.environment | {"CLAUDE_CONFIG_DIR": str((bench.folder / LOGS).parent)}
     release = bench.run([program, "--version"], environment).output.strip()
-    for state, without in (("cold", PEER_CACHES), ("warm", ())):
-        command = [program, *peer.arguments.split()]
-        theirs = bench.measure(f"{release}, {state}", command, without=without, environment=environment)
+    ratios = []
+    for state, theirs in _measure(bench, release, [[program, *peer.arguments.split()]], PEER_CACHES, environment):
         found = dict(zip(TOTALS, peer.read_totals(json.loads(theirs.output)), strict=True))
         bench.check(f"{peer.name}, {state},", found, expected)
+        ratios.append(f"{theirs.seconds / ours[state]:.2f} ({state})")
+    bench.notes.append(f"- {peer.name}'s time as a multiple of ours: {', '.join(ratios)}.")
 
 
 def _find(name: str, folder: Path | None) -> str | None:

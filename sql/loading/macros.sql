@@ -1,6 +1,6 @@
 -- Text to values, for every format. Each function tries the usual spelling first, because that test is cheap.
 -- A field that a reader does not give comes as a null boolean, and its overload spares DuckDB planning the rest.
--- noqa: disable=LT02, PRS
+-- noqa: disable=LT01, LT02, PRS
 
 create or replace temp macro filled(text) as
 case
@@ -166,10 +166,11 @@ case
     else 'is not a date and time; write it as 2026-08-12T09:30:00Z'
 end;
 
--- Strict JSON refuses a lone surrogate escape, which real logs contain, and a byte-order mark.
+-- Strict JSON refuses a lone surrogate escape, which real logs contain, a byte-order mark, and the NULs of a crash.
 create or replace temp macro mended_json(text) as
 regexp_replace(
-    ltrim(text, chr(65279)), '(?i)(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}', '\1', 'g'
+    ltrim(text, chr(65279) || chr(0)),
+    '(?i)(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}', '\1', 'g'
 );
 
 create or replace temp macro is_blank_line(text) as

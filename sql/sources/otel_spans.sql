@@ -1,4 +1,4 @@
--- Every span of an OTLP/JSON export, with the few attributes that matter. Tempo has older names for the two lists.
+-- Every span of an OTLP/JSON export, with the few attributes that matter. Tempo has older names, or a wrapper.
 -- noqa: disable=LT02, PRS
 
 with resources as (
@@ -8,11 +8,11 @@ with resources as (
         is_provisional,
         is_unfinished,
         problem,
-        unnest(either(entry.resourcespans, either(entry.batches, [{
+        unnest(either(entry.resourcespans, either(entry.batches, either(entry.trace.resourcespans, [{
             'resource': entry.resource,
             'scopeSpans': entry.scopespans,
             'instrumentationLibrarySpans': entry.instrumentationlibraryspans
-        }]))) as batch
+        }])))) as batch
     from entries
 ),
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from turnledger.errors import TurnledgerError
 from turnledger.ledger import Connection, Progress, note_state_changed, read_info, set_variable
-from turnledger.loading.discovery import FoundFile, PathKeys
+from turnledger.loading.discovery import FoundFile, PathKeys, local_files
 from turnledger.loading.formats import FILE_TABLES, RECORD_TABLES
 from turnledger.loading.formats.mapped import require_mapped_counts
 from turnledger.loading.manifest import FileEntry, delete_for_files, file_ids, read_manifest, write_entries
@@ -38,6 +38,7 @@ class _Plan:
     rewritten: list[FileEntry] = field(default_factory=list)  # All stay, beside the new version's.
     reinterpreted: list[FileEntry] = field(default_factory=list)  # Rewritten, and read with other settings.
     outdated: list[FileEntry] = field(default_factory=list)  # Hold records that were read with other settings.
+    departed: list[tuple[int, int]] = field(default_factory=list)  # A file's id, and its last version that is gone.
     restored: list[FileEntry] = field(default_factory=list)
     fresh: list[tuple[FileEntry, FoundFile]] = field(default_factory=list)  # New, or rewritten.
     unsummed: list[tuple[FileEntry, RawFile]] = field(default_factory=list)
@@ -72,6 +73,7 @@ class Loader:
                 folders[entry.folder_keys[0]] = found.path.parent
         if plan.fresh and before:
             self._follow_rotations(before, plan, restore_keys)
+            plan.departed = self._departed(plan, seen)
         if plan.reads and before:
             plan.outdated = self._outdated(before, plan, folders)
         result.unloaded_files = [entry.file for entry in seen if entry.unloaded_by]
@@ -170,6 +172,22 @@ class Loader:
                     [entry.file_id, old.file_id],
                 )
 
+    def _departed(self, plan: _Plan, seen: list[FileEntry]) -> list[tuple[int, int]]:
+        """What is no longer where it was read, and could have moved into a source with another workload."""
+        labels = {entry.workload for entry, _ in plan.fresh}
+        others = [entry for entry in self._manifest.values() if entry.file_version and labels - {entry.workload}]
+        present = {entry.path_key for entry in seen}
+        if any(entry.path_key not in present for entry in others):
+            present.update(
+                self._keys.of_path(Path(path))
+                for source in self._settings.sources
+                for path, _ in local_files(source.path, self._project_dir, self._project_dir)
+            )
+        # Emptied, or replaced by something that is no log.
+        present -= plan.vacated - {entry.path_key for entry, _ in plan.fresh}
+        versions = ((entry.file_id, entry.file_version - (entry.path_key in present)) for entry in others)
+        return [(file_id, version) for file_id, version in versions if version]
+
     def _outdated(self, before: dict[str, FileEntry], plan: _Plan, folders: dict[str, Path]) -> list[FileEntry]:
         """Earlier versions of files, and files that are gone, whose folder is now read with other settings."""
         read = {entry.path_key: entry for entry, _ in plan.reads}
@@ -218,6 +236,9 @@ class Loader:
         if plan.outdated:
             set_variable(connection, "read_files", file_ids([entry for entry, _ in plan.reads]))
             self._run_on_files("forget_moved", "outdated_files", plan.outdated)
+        if plan.departed:
+            set_variable(connection, "departed", [list(pair) for pair in plan.departed])
+            self._run_on_files("forget_relabelled", "fresh_files", [entry for entry, _ in plan.fresh])
         # A transcript often has no usage, but an export with none was probably made from the wrong data.
         if exports := [entry for entry, _ in plan.fresh if entry.log_format in ("otel", "langfuse", "litellm")]:
             set_variable(connection, "fresh_files", file_ids(exports))

@@ -33,9 +33,18 @@ class Recognised:
 
 
 def has_no_records(file: RawFile) -> bool:
-    """Empty, an empty array, or a first line still being written."""
+    """Empty, an empty array, an API's empty page, or a first line still being written."""
     head = file.text_head()
-    return len(head) < HEAD_BYTES // 4 and bool("".join(head.split()) in ("", "[]") or UNFINISHED_JSON.fullmatch(head))
+    is_blank = "".join(head.split()) in ("", "[]")
+    return len(head) < HEAD_BYTES // 4 and bool(is_blank or UNFINISHED_JSON.fullmatch(head) or _is_empty_page(head))
+
+
+def _is_empty_page(text: str) -> bool:
+    try:
+        page = json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(page, dict) and page.get("data") == []
 
 
 def recognise(file: RawFile, source: "Source") -> Recognised | None:

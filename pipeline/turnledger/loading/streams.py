@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -20,6 +21,8 @@ BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 64 << 10
 MAX_RECORD_BYTES = 64 << 20
 MAX_UNPACKED_BYTES = 2 << 30
+# A log that is truncated while its writer keeps its place starts with NULs. Text in UTF-32 starts with three at most.
+PADDING = bytes(4)
 TOO_LONG = f"is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB; log usage without the content"
 CUT_SHORT = "and the rest of the file were not read: it"
 
@@ -46,9 +49,20 @@ class RawFile:
     def is_gzipped(self) -> bool:
         return self._first_bytes.startswith(b"\x1f\x8b")
 
+    @cached_property
+    def _padding(self) -> int:
+        """How many bytes of padding lead the file. Offsets count from after them."""
+        size = 0
+        for block in self._stored_blocks(0, self.size) if self._first_bytes == PADDING else ():
+            size += len(block) - len(rest := block.lstrip(b"\0"))
+            if rest:
+                break
+        return size
+
     def blocks(self, start: int = 0, block_bytes: int = BLOCK_BYTES) -> Iterator[bytes]:
         if self.is_gzipped:
-            return self._unpacked_blocks(block_bytes)
+            return _without_padding(self._unpacked_blocks(block_bytes))
+        start += self._padding
         blocks = self._stored_blocks(start, self.size, block_bytes)
         return blocks if start or self._checksum else self._summed(blocks)
 
@@ -86,7 +100,7 @@ class RawFile:
 
     @cached_property
     def encoding(self) -> str:
-        return json.detect_encoding(self.head() if self.is_gzipped else self._first_bytes)
+        return json.detect_encoding(self.head() if self.is_gzipped or self._padding else self._first_bytes)
 
     def text_head(self) -> str:
         return self.head().decode(self.encoding, errors="replace")
@@ -129,6 +143,14 @@ class RawFile:
                 digest.update(block)
             found.append(digest.hexdigest())
         return found[0], found[1]
+
+
+def _without_padding(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    first = next(blocks)
+    if first.startswith(PADDING):
+        first = next(filter(None, (block.lstrip(b"\0") for block in chain([first], blocks))), b"")
+    yield first
+    yield from blocks
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,12 @@ _SPAN = text("traceId", "spanId", "parentSpanId", "startTimeUnixNano", "endTimeU
 _SCOPES = [{"spans": [_SPAN | _ATTRIBUTES]}]
 _BATCH = {"resource": _ATTRIBUTES, "scopeSpans": _SCOPES, "instrumentationLibrarySpans": _SCOPES}
 # An export too large to be one record is read batch by batch.
-_EXPORT = {"resourceSpans": [_BATCH], "batches": [_BATCH]} | _BATCH
+_EXPORT = {"resourceSpans": [_BATCH], "batches": [_BATCH], "trace": {"resourceSpans": [_BATCH]}} | _BATCH
 
 
 def _is_export(record: dict[str, Any]) -> bool:
+    if isinstance(record.get("trace"), dict) and "resourceSpans" in record["trace"]:
+        return True
     batches = record.get("batches")
     batch = batches[0] if isinstance(batches, list) and batches and isinstance(batches[0], dict) else record
     return "resourceSpans" in record or "scopeSpans" in batch or "instrumentationLibrarySpans" in batch
