@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from benchmarks import bills, claude_code, events, guard, readers, replay, review, scale, shapes
+from benchmarks import bills, claude_code, events, files, guard, readers, replay, review, scale, shapes
 from benchmarks.bench import Bench, Options
 
 # A job generates its input in bench.folder, measures commands on it, and checks their totals.
@@ -23,6 +23,7 @@ JOBS: dict[str, Callable[[Bench], None]] = {
     "shapes": shapes.run,
     "claude-code": claude_code.run,
     "readers": readers.run,
+    "files": files.run,
     "bills": bills.run,
     "replay": replay.run,
     "review": review.run,
@@ -37,8 +38,10 @@ POSITIVE = click.IntRange(min=1)
 @click.option("--small-events", default=10_000, type=POSITIVE, help="Cost events in the small input.")
 @click.option("--scale-events", default=10_000_000, type=POSITIVE, help="Cost events in the scale job.")
 @click.option("--shape-events", default=1_000_000, type=POSITIVE, help="Cost events in each awkward shape.")
-@click.option("--transcript-mb", default=1000, type=POSITIVE, help="Megabytes of Claude Code transcripts.")
+@click.option("--transcript-mb", default=2000, type=POSITIVE, help="Megabytes of Claude Code transcripts.")
 @click.option("--reader-calls", default=200_000, type=POSITIVE, help="Calls in each log of the readers job.")
+@click.option("--tiny-files", default=100_000, type=POSITIVE, help="Tiny files in the files job.")
+@click.option("--file-mb", default=5000, type=POSITIVE, help="Megabytes of the one large file in the files job.")
 @click.option("--repeats", default=3, type=POSITIVE, help="Runs of each command.")
 @click.option("--seed", default=lambda: secrets.randbelow(10**9), type=int, show_default="a fresh one")
 @click.option(
