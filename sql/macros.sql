@@ -19,6 +19,11 @@ create or replace macro incident_id(kind, seed) as kind || '-' || left(md5(seed)
 -- A model name without its date: claude-haiku-4-5-20251001 and gpt-4o-2024-08-06 lose their endings.
 create or replace macro undated(model) as regexp_replace(lower(model), '[-@]20\d\d-?\d\d-?\d\d$', '');
 
+-- Whether a model named in the settings is this one. A response drops the router's prefix and resolves `-latest`.
+create or replace macro covers(stated, model) as
+lower(stated) in (lower(model), undated(model))
+or regexp_replace(regexp_replace(lower(stated), '^.*/', ''), '-latest$', '') in (lower(model), undated(model));
+
 -- Providers' words for the tier that has no discount or surcharge.
 create or replace macro tier_name(tier) as
 case

@@ -89,18 +89,29 @@ def observation(rng, name):
             yield "observations", moment + timedelta(days=3 * revision - 3), record
 
 
-KINDS = {cost_events: 220, nameless: 15, transcript: 15, chain: 10, trace: 10, observation: 6}
+def threads(rng, name):
+    """A Codex thread, and a fork that begins with copies of its calls. Each is a file."""
+    calls = [logs.token_count(1000 * turn + len(name), 1000) for turn in range(1, 4)]
+    for thread, lines, meta in ((name, calls[:2], {}), (f"{name}-fork", calls, {"forked_from_id": name})):
+        moment = START + timedelta(days=rng.randrange(DAYS - 8, DAYS))
+        for record in logs.rollout(thread, *lines, minute=len(lines), **meta):
+            yield f"rollout-{thread}", moment, record
 
 
-def deal(rng, nights, kinds=KINDS):
+KINDS = {cost_events: 220, nameless: 15, transcript: 15, chain: 10, trace: 10, observation: 6, threads: 4}
+
+
+def deal(rng, nights):
     """For each night, the records of each log. The first night brings most of them, and a tenth come late."""
     dealt = [defaultdict(list) for _ in range(nights)]
-    for kind, conversations in kinds.items():
+    for kind, conversations in KINDS.items():
         for number in range(conversations):
             for log, moment, record in kind(rng, f"{number}{kind.__name__}"):
-                night = max(0, (moment - START).days - DAYS + nights) if rng.random() < 0.9 else rng.randrange(nights)
+                is_late = rng.random() < 0.1 and kind is not threads
+                night = rng.randrange(nights) if is_late else max(0, (moment - START).days - DAYS + nights)
                 dealt[min(night, nights - 1)][log].append(record)
-    # A field that is logged for the first time changes the shape of every call, which takes a whole build.
+    # A field or a format that is logged for the first time takes a whole build.
+    dealt[0]["rollout"] = logs.rollout("first", logs.token_count(9, 9))
     first = event(at=START.isoformat(), input=1, compaction_threshold_tokens=9, post_compaction_tokens_estimated=1)
     dealt[0]["events"].append(first)
     return dealt

@@ -11,8 +11,9 @@ import duckdb
 import pytest
 
 import nights
-from turnledger import Project
-from turnledger.models import models
+from books import Books, event
+from turnledger import AuditError, Project
+from turnledger.models import Model, audits, models
 from turnledger.refresh import passes, slices
 from turnledger.refresh.analysis import Analysis
 from turnledger.refresh.pricing import Pricing
@@ -91,7 +92,9 @@ class History:
             path = self.books.path / f"logs/{log}-{way}.jsonl"
             lines = path.read_text().splitlines() if path.exists() else []
             lines += map(json.dumps, records)
-            text = "\n".join(reversed(lines) if way == "rewritten" else lines) + self.rng.choice(["", "\n"])
+            text = "\n".join(
+                reversed(lines) if way == "rewritten" and "rollout" not in log else lines
+            ) + self.rng.choice(["", "\n"])
             paths.append(self.books.write(path, text))
         self.books.project.load(paths, reconcile=self.rng.random() < 0.5)
         self.loaded += [path for path in paths if path not in self.loaded]
@@ -149,3 +152,84 @@ def test_a_build_in_slices_equals_a_build_in_one(books, monkeypatch, seed):
     assert differences_from_a_whole_build(books) == {}
     filled = {name for name, rows in tables(books.path).items() if rows}
     assert filled >= {"superseded_facts", "reused_ids", "log_overlaps", "bias_shapes", "cost_claims", "found_names"}
+
+
+def turn(conversation, day, number, **fields):
+    """Conversations a to d are in workload `most`, on m1; e is in `other`, on m2."""
+    labels = {"workload": "other", "model": "m2"} if conversation == "e" else {"workload": "most"}
+    at = f"2026-08-{day:02}T12:{number:02}:00Z"
+    return event(at=at, conversation=conversation, turn=number, input=1000 * number, output=10, **labels | fields)
+
+
+@pytest.fixture(scope="module")
+def five_conversations(tmp_path_factory):
+    """Of three turns each, on the 1st to the 5th."""
+    books = Books(tmp_path_factory.mktemp("five") / "project")
+    books.load([turn(name, day, n) for day, name in enumerate("abcde", start=1) for n in (1, 2, 3)], rates=RATES)
+    books.project.reconcile()
+    return books
+
+
+@pytest.fixture
+def small(five_conversations, tmp_path):
+    return Books(shutil.copytree(five_conversations.path, tmp_path / "project"))
+
+
+def policy(workload):
+    return f'[[policies]]\nworkload = "{workload}"\nbudget_tokens = 9000\nwarn_tokens = 1500\nfixed_tokens = 100\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "priced", "analysed"),
+    [
+        ("logs/late.jsonl", [turn("b", 9, 4)], [4], [4]),
+        ("rates.csv", RATES + "m1,2026-08-04,,6,0.6,30\n", [3], [3]),
+        ("rates.csv", RATES + "unused,,,6,0.6,30\n", [], []),
+        ("turnledger.toml", policy("other"), [], [3]),
+        ("turnledger.toml", policy("most"), [], ["whole"]),
+        ("turnledger.toml", "[variance]\ntolerance = 0.2\n", [], []),
+        ("budgets.csv", "month,workload,amount\n2026-08,most,5\n", [], []),
+        ("turnledger.toml", 'timezone = "Pacific/Auckland"\n', ["whole"], ["whole"]),
+    ],
+)
+def test_a_change_reaches_only_what_it_governs(small, name, content, priced, analysed):
+    path = small.write(name, content)
+    with watching() as seen:
+        small.project.load([path] if path.suffix == ".jsonl" else [], reconcile=True)
+    assert seen == {"Pricing": priced, "Analysis": analysed}
+    if "whole" in analysed:
+        assert differences_from_a_whole_build(small) == {}
+
+
+def test_a_source_given_another_workload_is_built_again(books):
+    books.load([turn("a", 1, 1)], settings='[[sources]]\npath = "logs"\n')
+    books.write("turnledger.toml", '[[sources]]\npath = "logs"\nworkload = "renamed"\n')
+    books.project.load()
+    assert books.rows("select workload from daily_spend") == [("renamed",)]
+
+
+def test_an_audit_of_a_slice_blocks_and_the_next_build_does_the_work(small, monkeypatch):
+    rule = Model("no_fourth", "audits", "-- No fourth turn.\nselect 1 from priced_calls where turn_number = 4")
+    with monkeypatch.context() as patch, watching() as seen:
+        patch.setitem(audits(), rule.name, rule)
+        with pytest.raises(AuditError, match="no_fourth"):
+            small.load([turn("b", 9, 4)], name="logs/late.jsonl")
+    assert seen["Pricing"] == [4]
+    assert sum(tables(small.path)["stored_calls"].values()) == 15
+    assert small.value("select sum(calls) from daily_history") == 16
+
+
+def test_no_model_would_make_a_night_cost_the_whole_ledger():
+    """Only a model that is refreshed in parts may read calls, and what a pass reads must say whom it governs."""
+    stored = [model for model in models().values() if model.store == "table"]
+    per_call = {model.name for model in stored if model.refresh == "conversation"}
+    assert [model.name for model in stored if model.refresh == "whole" and model.tables & per_call] == []
+    untraced = {
+        (model.name, name)
+        for model in stored
+        if model.refresh in ("conversation", "day", "span")
+        for name in model.tables - {model.driver, "log_formats", "fact_names"}
+        if name not in per_call and not models()[name].governs
+        if model.refresh == "conversation" or models()[name].refresh != "day"
+    }
+    assert untraced == set()

@@ -46,7 +46,7 @@ compacted as (
             || ' − ' || plain_number(compaction_cost)
         ) as compaction
     from compactions
-    where conversation_ref in (select chosen.conversation_ref from chosen)
+    where conversation_ref = $conversation  -- noqa: LXR, PRS
 ),
 
 turn_starts as (
@@ -107,7 +107,9 @@ select
     sums.arithmetic,
     notes.compaction
 from chosen
-left join turn_allocations on chosen.call_id = turn_allocations.call_id
+left join turn_allocations
+    on chosen.call_id = turn_allocations.call_id
+    and turn_allocations.conversation_ref = $conversation  -- noqa: LXR, PRS
 left join sums on chosen.call_id = sums.call_id
 left join notes on chosen.call_id = notes.call_id
 order by

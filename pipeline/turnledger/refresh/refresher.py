@@ -10,6 +10,7 @@ from turnledger.refresh.analysis import Analysis
 from turnledger.refresh.days import Days
 from turnledger.refresh.passes import Pass
 from turnledger.refresh.pricing import Pricing
+from turnledger.refresh.shadows import joins_as_written
 from turnledger.refresh.stamps import Stamp
 from turnledger.refresh.tables import Tables
 from turnledger.settings import Settings
@@ -74,7 +75,8 @@ class Refresher:
         if self._pass:
             running, self._pass = self._pass, None
             self._ensure(running.reads)
-            running.run()
+            with joins_as_written(self._tables.connection):
+                running.run()
 
     def _refresh_summary(self, model: Model) -> None:
         tables, stamps = self._tables, self._tables.stamps
@@ -91,7 +93,8 @@ class Refresher:
         previous, stamp = stamps.of.get(model.name), Stamp(stamps.revision(model), basis, basis)
         if previous != stamp:
             tables.drop_steps(model.steps)
-            self._days.refresh(model, tables.stale_days if previous and previous.basis == basis else None)
+            with joins_as_written(tables.connection):
+                self._days.refresh(model, tables.stale_days if previous and previous.basis == basis else None)
             stamps.of[model.name] = stamp
             tables.note_built([model.name])
         tables.current.add(model.name)

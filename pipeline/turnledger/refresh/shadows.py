@@ -1,6 +1,7 @@
 """Temporary objects that stand in for the ledger's own, and the runner that builds among them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import TracebackType
 from typing import Self
 
@@ -25,6 +26,14 @@ def drop_temporary(connection: Connection, names: Iterable[str]) -> None:
             statements += [f'alter table temp.{name} drop "{column}"' for column in connection.table(name).columns]
         statements += [f"drop table temp.{name}"]
     connection.execute(";".join(statements))
+
+
+@contextmanager
+def joins_as_written(connection: Connection) -> Iterator[None]:
+    """A table made in this transaction has no statistics yet, and DuckDB would take a million calls for a few."""
+    connection.execute("set disabled_optimizers = 'join_order'")
+    yield
+    connection.execute("reset disabled_optimizers")
 
 
 class SliceRunner(Runner):

@@ -6,6 +6,7 @@ select
     workload,
     model,
     coalesce(policy_version, '') as policy_version,
-    max(compaction_threshold_tokens) as logged_compact_tokens
+    max(compaction_threshold_tokens) as logged_compact_tokens,
+    count(policy_mode) > 0 as logs_mode
 from priced_calls
 group by day, workload, model, coalesce(policy_version, '')

@@ -23,7 +23,7 @@ with turns as (
         rate_cards.cache_read_rate
     from priced_calls as calls
     inner join rate_cards on calls.card_id = rate_cards.card_id
-    left join turn_parts on calls.call_id = turn_parts.call_id
+    left join turn_parts on calls.call_id = turn_parts.call_id and calls.day = turn_parts.day
     where calls.call_kind = 'turn' and calls.has_actual
 ),
 

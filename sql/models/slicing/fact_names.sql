@@ -9,11 +9,11 @@ with homed as not materialized (
         case
             when conversation_ref is not null then hash(conversation_ref)
             when request_id is not null then hash(request_id)
-            -- A record with no name meets only its copies. Time zones differ by whole quarter hours.
-            else hash(model, input_tokens, output_tokens, input_tokens_estimated, epoch_us(logged_at) % 900000000)
+            -- A record with no name meets only its copies.
+            else hash(event_time, model, input_tokens, output_tokens, input_tokens_estimated)
         end as home,
         case when conversation_ref is not null and request_id is not null then hash(request_id) end as name
-    from facts
+    from sourced_facts
 ),
 
 mentions as (
