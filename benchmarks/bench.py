@@ -33,6 +33,8 @@ class Options:
     shape_events: int
     transcript_mb: int
     reader_calls: int
+    tiny_files: int
+    file_mb: int
     repeats: int
     seed: int
     peers: Path | None
