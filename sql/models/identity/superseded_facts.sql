@@ -73,6 +73,29 @@ families as (
     group by lineage.span_key
 ),
 
+loaded_parents as (
+    select distinct span_links.span_key
+    from span_links
+    where span_links.parent_key in (select spans.span_key from spans)
+),
+
+-- The first thread down its own line to have a counter. Siblings that share one which their parent lacks made two
+-- calls, but where the parent is not loaded they may both have copied it.
+origins as (
+    select
+        spans.fact_id,
+        arg_min(
+            if(loaded_parents.span_key is null, families.root_key, holders.span_key), families.depth
+        ) as origin_key
+    from spans
+    inner join lineage on spans.span_key = lineage.span_key
+    inner join spans as holders on lineage.ancestor_key = holders.span_key and spans.revision = holders.revision
+    inner join families on holders.span_key = families.span_key
+    left join loaded_parents on holders.span_key = loaded_parents.span_key
+    where spans.log_format = 'codex'
+    group by spans.fact_id
+),
+
 -- A fork made after its parent was pruned copies calls that are in the totals already.
 pruned_copies as (
     select distinct thread_prints.fact_id
@@ -93,14 +116,14 @@ replaced as (
         spans.fact_id,
         spans.is_provider_id,
         first_value(spans.fact_id) over (
-            partition by coalesce(families.root_key, spans.span_key), spans.revision
+            partition by coalesce(origins.origin_key, spans.span_key), spans.revision
             order by
                 spans.is_provider_id desc, spans.logged_at asc, families.depth asc,
                 spans.request_id asc, spans.fact_id asc
         ) as counted_fact_id
     from spans
     inner join families on spans.span_key = families.span_key
-    where spans.revision is not null
+    inner join origins on spans.fact_id = origins.fact_id
     union all
     select
         fact_id,
