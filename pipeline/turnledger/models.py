@@ -41,7 +41,7 @@ class Model:
 
     @property
     def refresh(self) -> str:
-        """Which rows a build replaces. See docs/architecture.md."""
+        """Which rows a build replaces. See docs/incremental.md."""
         return (self.header("refresh") or "whole").split()[0]
 
     @property
