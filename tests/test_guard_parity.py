@@ -3,6 +3,7 @@
 import contextlib
 import random
 import tomllib
+from dataclasses import replace
 from datetime import timedelta
 from itertools import count, product
 
@@ -23,7 +24,7 @@ NAMES = """
 model = "my-deployment"
 context_window_tokens = 35
 """
-MODELS = ["m1", "M1", "m1-2026-01-01", "m2", "my-deployment", "m3"]
+MODELS = ["m1", "M1", "m1-2026-01-01", "m2", "my-deployment", "x/m1-latest", "m3"]
 
 
 def random_policy(draw, number, workload):
@@ -50,6 +51,8 @@ def test_python_and_sql_choose_the_same_policy_and_zone(books, seed):
         event(workload=workload, model=model, policy_version=version, estimate=tokens, turn=n, conversation="c")
         for n, (workload, model, version, tokens) in enumerate(calls)
     ]
+    # A call with no version is judged from the day after the versions were first logged.
+    events = [each if each["policy_version"] else each | {"event_time": "2026-08-13T12:00Z"} for each in events]
     books.load(events, settings=NAMES + "".join(policy.to_toml() for policy in policies))
     book = read_policies(books.path / "turnledger.toml")
     governing = {key: book.governing(*key) for key in traffic}
@@ -76,6 +79,7 @@ def test_the_most_specific_policy_wins_and_then_the_last_listed():
 
 def test_a_printed_policy_reads_back_the_same():
     policy = Policy(workload='a "b" é\\', anchors=("x",), mode="observe", enforce_percent=12.5, stop_tokens=0)
+    policy = replace(policy, audit_from=NOON.date())
     assert Policy.from_table(tomllib.loads(policy.to_toml())["policies"][0]) == policy
 
 

@@ -240,7 +240,7 @@ def test_observed_turns_are_not_judged(found):
     assert found == []
 
 
-@given(*BREACHES[:2], sent(3, 14_001, policy_mode="enforce"), policy=POLICY + 'mode = "observe"')
+@given(*BREACHES[:2], sent(3, 14_001, policy_mode="enforce", at=f"{day(1)}T12:00Z"), policy=POLICY + 'mode = "observe"')
 def test_a_rollback_leaves_the_turns_that_were_enforced_judged(found):
     assert found == [(3, "not_compacted")]
 
@@ -248,6 +248,34 @@ def test_a_rollback_leaves_the_turns_that_were_enforced_judged(found):
 @given(*BREACHES[:2], policy=POLICY + "enforce_percent = 50")
 def test_a_turn_that_may_be_in_the_unenforced_share_is_not_judged(select, found):
     assert (found, select("distinct policy_mode", view="policy_turns", order="1")) == ([], [("unknown",)])
+
+
+def on_day(number, **fields):
+    return sent(number, 17_500, at=f"{day(number)}T12:00Z", conversation=f"c{number}{len(fields)}", **fields)
+
+
+BEFORE_AND_AFTER = [on_day(1), on_day(2, model="cached"), on_day(3), on_day(4), on_day(5, model="cached")]
+AFTER = [(4, "not_compacted"), (4, "sent_above_stop"), (5, "unapproved_model")]
+
+
+@given(*BEFORE_AND_AFTER, on_day(3, policy_version="v1", policy_mode="observe"), policy=POLICY + 'version = "v1"')
+def test_a_version_does_not_judge_the_calls_from_before_it_was_logged(found):
+    assert found == AFTER
+
+
+@given(*BEFORE_AND_AFTER, on_day(3, policy_mode="enforce"), policy=POLICY)
+def test_a_policy_with_no_version_starts_when_a_mode_is_logged(found):
+    assert found == [(3, "not_compacted"), (3, "sent_above_stop"), *AFTER]
+
+
+@given(*BEFORE_AND_AFTER, on_day(6, policy_mode="observe"), policy=POLICY + "audit_from = 2026-06-04")
+def test_the_first_day_can_be_stated(found):
+    assert found == AFTER
+
+
+@given(sent(1, 17_500), policy='model = "router/M1-latest"\nstop_tokens = 17000')
+def test_a_routers_name_for_the_model_is_that_model(found):
+    assert found == [(1, "sent_above_stop")]
 
 
 @given(sent(1, 900_000), compacted(2, 9000, 500, model="cached"), policy=None)

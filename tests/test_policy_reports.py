@@ -74,3 +74,13 @@ def test_doctor_lists_the_missing_contract_facts(ledger):
     findings = [check.finding for check in ledger.project.doctor() if check.subject == "model facts"]
     ledger.write("turnledger.toml", SETTINGS)
     assert findings == ["m1 lacks max_output_tokens and state."]
+
+
+def test_a_summary_that_logged_no_usage_does_not_pass_for_a_saving(books):
+    compacted = {"input_tokens_estimated": 8000, "post_compaction_tokens_estimated": 2000, "compaction_triggered": True}
+    events = [event | compacted for event in group("enforce", 2000)] + group("observe", 8000)
+    books.load(events, rates=RATES, settings='[[policies]]\nworkload = "w"\nsummary_tokens = 400')
+    # 2,000 × 3 sent, and 8,000 × 3 + 400 × 15 to summarise, against 8,000 × 3.
+    assert (
+        "cost 50.0% more under v2 (enforced) than under v2 (observed), counting summaries that logged no usage"
+    ) in Page(books.project.review("2026-08")).text("policy")

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from datetime import date
 from decimal import Decimal
 from itertools import pairwise
 from typing import Any, Self
@@ -52,6 +53,10 @@ def _tidy(value: Any) -> Any:
     if isinstance(value, Decimal):
         return float(value)
     return value.strip() if isinstance(value, str) else value
+
+
+def _in_toml(value: Any) -> str:
+    return str(value) if isinstance(value, date) else json.dumps(value, ensure_ascii=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,6 +132,7 @@ class Policy(Definition):
     )
     fallback: str | None = _choice(*FALLBACKS)
     fallback_model: str | None = _name()
+    audit_from: date | None = _key(lambda value: type(value) is date, "an unquoted date, as in 2026-09-01")  # noqa: RUF009
 
     def _conflicts(self) -> Iterable[Problem]:
         thresholds = self._stated("warn_tokens", "compact_tokens", "stop_tokens")
@@ -168,7 +174,7 @@ class Policy(Definition):
 
     def to_toml(self) -> str:
         stated = {key.name: getattr(self, key.name) for key in fields(self) if getattr(self, key.name) != key.default}
-        lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in stated.items()]
+        lines = [f"{name} = {_in_toml(value)}" for name, value in stated.items()]
         return "\n".join(["[[policies]]", *lines, ""])
 
 
@@ -205,7 +211,8 @@ class PolicyBook:
 
     def _covers(self, stated: str, model: str) -> bool:
         stated, model = (self._aliases.get(name.lower(), name).lower() for name in (stated, model))
-        return stated in (model, re.sub(r"[-@]20\d\d-?\d\d-?\d\d$", "", model))
+        plain = stated.rpartition("/")[2].removesuffix("-latest")
+        return not {stated, plain}.isdisjoint((model, re.sub(r"[-@]20\d\d-?\d\d-?\d\d$", "", model)))
 
     def _best(self, policies: list[Policy], model: str) -> Policy | None:
         if not policies:

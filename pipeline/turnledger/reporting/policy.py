@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from decimal import Decimal
 from itertools import groupby, pairwise
 from operator import itemgetter
 
@@ -32,19 +33,27 @@ def group_name(group: Row) -> str:
     return (group["policy_version"] or "no version") + (f" ({mode})" if mode else "")
 
 
-def comparisons(figures: Figures) -> list[str]:
-    """For each workload, its last group against the one before."""
+def comparisons(figures: Figures) -> list[tuple[str, str]]:
+    """For each workload, its last group against the one before, and the basis of that."""
     sentences = []
     for workload, rows in groupby(figures.rows["policy_groups"], itemgetter("workload")):
         groups = [row for row in rows if row["cost_per_conversation"]]
         for before, after in list(pairwise(groups))[-1:]:
-            change = after["cost_per_conversation"] - before["cost_per_conversation"]
-            size = f"{share(abs(change), before['cost_per_conversation'])} {'more' if change > 0 else 'less'}"
-            sentences.append(
-                f"In {workload}, a conversation cost {size if change else 'the same'} under {group_name(after)} than "
-                f"under {group_name(before)}{_certainty(before, after, float(change))}."
+            change = _whole_cost(after) - _whole_cost(before)
+            size = f"{share(abs(change), _whole_cost(before))} {'more' if change > 0 else 'less'}"
+            is_modelled = before["modelled_cost"] or after["modelled_cost"]
+            sentence = (
+                f"In {workload}, a conversation cost {size if change else 'the same'} under {group_name(after)} "
+                f"{'than' if change else 'as'} under {group_name(before)}"
+                f"{', counting summaries that logged no usage' if is_modelled else ''}"
+                f"{_certainty(before, after, float(change))}."
             )
+            sentences.append((sentence, "modelled" if is_modelled else "measured"))
     return sentences
+
+
+def _whole_cost(group: Row) -> Decimal:
+    return Decimal(group["cost_per_conversation"] + group["modelled_cost"] / group["conversations"])
 
 
 def _certainty(before: Row, after: Row, change: float) -> str:

@@ -13,22 +13,53 @@ with traffic as (
     group by workload, model, policy_version
 ),
 
+signs as (
+    select
+        day,
+        workload,
+        policy_version,
+        logs_mode
+    from daily_traffic
+    union all
+    select
+        day,
+        workload,
+        coalesce(policy_version, '') as policy_version,
+        policy_mode is not null as logs_mode
+    from pruned_conversations
+),
+
+-- The day on which a workload first showed that it applies a policy: by its version, or with none, by a mode.
+adoptions as (
+    select
+        workload,
+        policy_version,
+        min(day) as adopted_on
+    from signs
+    where policy_version <> '' or logs_mode
+    group by workload, policy_version
+),
+
 -- Each policy of the workload and version, whatever its model.
 offers as (
     select
         traffic.*,
         policies.position,
+        policies.audit_from,
+        adoptions.adopted_on,
+        min(adoptions.adopted_on) over (partition by traffic.workload, traffic.model, traffic.policy_version)
+            as first_adopted_on,
         policies.workload is not null as names_workload,
         policies.model is not null as names_model,
         coalesce(policies.version, '') = traffic.policy_version as is_same_version,
-        coalesce(
-            lower(coalesce(aliases.model, policies.model)) in (lower(traffic.model), undated(traffic.model)), true
-        ) as covers_model
+        coalesce(covers(coalesce(aliases.model, policies.model), traffic.model), true) as covers_model
     from traffic
     inner join policies
         on coalesce(traffic.workload = policies.workload, true)
         and coalesce(policies.version = nullif(traffic.policy_version, ''), true)
     left join aliases on lower(policies.model) = aliases.alias
+    left join adoptions
+        on traffic.workload = adoptions.workload and coalesce(policies.version, '') = adoptions.policy_version
 ),
 
 chosen as (
@@ -37,6 +68,8 @@ chosen as (
         model,
         policy_version,
         position,
+        audit_from,
+        case when is_same_version then adopted_on else first_adopted_on end as adopted_on,
         is_same_version and policy_version <> '' as names_version
     from offers
     where covers_model
@@ -51,7 +84,9 @@ unapproved as (
     select
         workload,
         model,
-        policy_version
+        policy_version,
+        case when count(audit_from) = count(*) then min(audit_from) end as audit_from,
+        min(adopted_on) as adopted_on
     from offers
     group by workload, model, policy_version
     having not bool_or(covers_model) and bool_or(names_workload or (is_same_version and policy_version <> ''))
@@ -66,8 +101,7 @@ contracts as (
         model_facts.state
     from model_facts
     left join aliases on lower(model_facts.model) = aliases.alias
-    inner join traffic
-        on lower(coalesce(aliases.model, model_facts.model)) in (lower(traffic.model), undated(traffic.model))
+    inner join traffic on covers(coalesce(aliases.model, model_facts.model), traffic.model)
     qualify row_number() over (partition by traffic.model order by model_facts.position desc) = 1
 ),
 
@@ -79,6 +113,11 @@ governed as (
         chosen.position is not null as has_policy,
         coalesce(chosen.names_version, false) as names_version,
         unapproved.model is not null as is_unapproved,
+        coalesce(chosen.audit_from, unapproved.audit_from) as audit_from,
+        case
+            when traffic.policy_version = '' and coalesce(chosen.audit_from, unapproved.audit_from) is null
+                then coalesce(chosen.adopted_on, unapproved.adopted_on)
+        end as adopted_on,
         policies.budget_tokens,
         policies.warn_tokens,
         policies.compact_tokens as stated_compact_tokens,

@@ -1,5 +1,5 @@
 -- The calls of workloads that have a policy or log a version. The others have nothing to compare.
--- store: inline
+-- store: view
 
 select
     stream_id,

@@ -9,5 +9,5 @@ select
     is_serious,
     basis,
     count(*) as turns
-from turn_findings
+from policy_findings
 group by day, workload, team, finding, is_serious, basis

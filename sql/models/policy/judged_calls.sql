@@ -50,7 +50,10 @@ select
         else calls.decision <> 'stop'
     end as was_sent
 from priced_calls as calls
-inner join call_policies
+left join call_policies
     on calls.workload = call_policies.workload
     and calls.model = call_policies.model
     and coalesce(calls.policy_version, '') = call_policies.policy_version
+    -- A policy does not reach back to the calls made before it was in use.
+    and calls.day >= coalesce(call_policies.audit_from, calls.day)
+    and (calls.policy_mode is not null or calls.day > coalesce(call_policies.adopted_on, calls.day - 1))

@@ -15,10 +15,17 @@ with conversations as (
         cast(sum(compactions) filter (where is_comparable) as bigint) as compactions,
         cast(sum(input_tokens) filter (where is_comparable) as bigint) as input_tokens,
         sum(cost) filter (where is_comparable) as cost,
+        sum(modelled_cost) filter (where is_comparable) as modelled_cost,
         sum(conversation_cost) filter (where is_comparable) as conversation_cost,
         cast(sum(squared_cost) filter (where is_comparable) as double) as squared_cost
     from daily_policy_costs
     group by month, workload, policy_version, policy_mode
+),
+
+task_days as (
+    select * from daily_policy_tasks
+    union all
+    select * from pruned_tasks
 ),
 
 whole_tasks as (
@@ -28,7 +35,7 @@ whole_tasks as (
         min(policy_version) as version,
         min(policy_mode) as mode,
         sum(cost) as cost
-    from daily_policy_tasks
+    from task_days
     group by workload, task_ref
     having count(distinct policy_version) < 2 and count(distinct policy_mode) < 2 and not bool_or(is_cost_unknown)
 ),
@@ -59,6 +66,7 @@ select
     groups.stopped_turns,
     groups.input_tokens,
     groups.cost,
+    groups.modelled_cost,
     divide_money(groups.conversation_cost, nullif(groups.conversations, 0)) as cost_per_conversation,
     -- Half the 95% interval of that mean.
     case

@@ -1,5 +1,6 @@
 -- What each conversation cost, under the version and mode that it logged. A call with no conversation is its own row.
 -- refresh: conversation
+-- noqa: disable=RF02
 
 with totals as (
     select
@@ -27,13 +28,17 @@ compacted as (
     select
         workload,
         conversation_ref,
-        count(*) as compactions
-    from compaction_turns
+        count(*) as compactions,
+        -- Summaries that logged no usage are not in spend, but a policy that makes them is not free.
+        sum(direct_cost - coalesce(logged_cost, 0)) as modelled_cost
+    from compaction_economics
     group by workload, conversation_ref
 )
 
 select
-    totals.*,
-    coalesce(compacted.compactions, 0) as compactions
+    totals.* exclude (is_mixed, is_cost_unknown),
+    not totals.is_mixed and not totals.is_cost_unknown as is_comparable,
+    coalesce(compacted.compactions, 0) as compactions,
+    coalesce(compacted.modelled_cost, 0) as modelled_cost
 from totals
 left join compacted on totals.workload = compacted.workload and totals.conversation_ref = compacted.conversation_ref
