@@ -33,6 +33,7 @@ summed as (
         any_value(next_week) filter (where is_whole) as whole_week,
         any_value(spent) filter (where is_whole) as spent,
         any_value(if(is_past, 0, spent_next_day)) filter (where is_whole) as unfinished,
+        any_value(largest_spike) filter (where is_whole) as largest_spike,
         any_value(noise_variance) filter (where is_whole) as noise_variance,
         any_value(drift_variance) filter (where is_whole) as drift_variance
     from linked
@@ -70,5 +71,7 @@ select
     day + cast(days_ahead as integer) as day,
     base + expected as forecast,
     greatest(spent + unfinished, base + least(expected, whole_expected) - margin) as forecast_low,
-    base + greatest(expected, whole_expected) + margin as forecast_high
+    -- A spike is not expected again, but with a week to go it is not ruled out.
+    base + greatest(expected, whole_expected) + margin
+    + cast(largest_spike * least(1, days_ahead / 7) as decimal(38, 6)) as forecast_high
 from projected

@@ -9,6 +9,7 @@ with by_day as (
         lead(cost, 1, 0) over in_time as spent_next_day,
         row_number() over in_time as days_seen,
         sum(sign(ordinary_cost)) over in_time as busy_days,
+        max(one_off_cost) over in_time as largest_spike,
         (
             ordinary_cost + lag(ordinary_cost, 7, 0) over in_time + lag(ordinary_cost, 14, 0) over in_time
             + lag(ordinary_cost, 21, 0) over in_time
@@ -21,7 +22,7 @@ with by_day as (
 
 by_week as (
     select
-        * exclude (cost, ordinary_cost, usual, change),
+        * exclude (cost, one_off_cost, ordinary_cost, usual, change),
         list(usual) over last_week as usuals,
         list(ordinary_cost - usual) over last_week as excesses,
         if(days_seen >= 14, sum(change) over last_week, null) as weekly_change,
@@ -69,6 +70,7 @@ select
     days_seen,
     spent,
     spent_next_day,
+    largest_spike,
     list_transform(
         repeat([unseen_day], 7 - len(usuals)) || usuals,
         lambda amount: cast(amount * weight * greatest(0, 1 + believed_shift) as decimal(38, 6))

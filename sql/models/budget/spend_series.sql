@@ -67,6 +67,7 @@ select
     day + quiet_days as day,
     if(quiet_days = 0, cost, 0) as cost,
     if(quiet_days = 0, cast(cost - one_off_cost as double), 0) as ordinary_cost,
+    if(quiet_days = 0, one_off_cost, 0) as one_off_cost,
     day + quiet_days - first_day + 1 as ledger_days,
     day + quiet_days between made_from and made_until as is_forecast
 from calendar
