@@ -4,7 +4,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from turnledger import queries
-from turnledger.errors import TurnledgerError
+from turnledger.errors import TurnledgerError, UsageError
 from turnledger.inputs import BUDGETS_FILE
 from turnledger.ledger import Connection
 from turnledger.resources import read_sql
@@ -20,6 +20,19 @@ def read_status(connection: Connection, month: str | None, output: queries.Outpu
         "order by scope <> 'total', scope, budget is null, spend desc, name"
     )
     return queries.fetch(connection, sql, [month or present], output)
+
+
+def require_no_later_data(connection: Connection, month: str) -> None:
+    """A review counts all its month's calls. With its budgets at an earlier day, it would show two spends."""
+    [(as_of_day, last_day)] = connection.execute(
+        "select as_of_day, (select max(last_day) from spend_spans where strftime(month, '%Y-%m') = ?) from clock",
+        [month],
+    ).fetchall()
+    if last_day and as_of_day < last_day:
+        raise UsageError(
+            f"The review of {month} counts its calls through {last_day}, so it cannot be as of {as_of_day}. "
+            f"For that day's spend and forecast: turnledger budget --as-of {as_of_day}"
+        )
 
 
 def unknown_names(connection: Connection) -> list[str]:

@@ -1,5 +1,5 @@
--- The page's budget for its first sentence, which counts all the month's data. So a forecast made at an earlier
--- `as_of` is left to the budget section.
+-- The page's budget for its first sentence and the index, which count all the month's data. So a forecast made at an
+-- earlier `as_of` is left out.
 -- owners: filtered
 -- noqa: disable=RF02
 
@@ -8,7 +8,7 @@ with covered as (
         month,
         sum(cost) as cost
     from budget_days
-    where day >= month and is_page_owner(scope, name)
+    where is_page_owner(scope, name)
     group by month
 )
 
