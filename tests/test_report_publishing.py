@@ -19,6 +19,7 @@ from turnledger.errors import TurnledgerError
 from turnledger.files import LOCK_FILE, TEMP_SUFFIX, write_atomically, writing_folder
 from turnledger.reporting import publishing, rendering
 from turnledger.reporting.palette import Palette
+from turnledger.reporting.reading import Reader
 from turnledger.reporting.tables import csv_link
 
 RATES = "model,valid_from,input,output\nm1,,1,0\n"
@@ -224,3 +225,21 @@ def test_a_month_closed_before_a_query_existed_stays_in_the_index(books):
 def test_a_csv_column_never_mixes_currencies_silently():
     body = "".join(f'<tr><td data-value="-2" data-unit="{unit}">x</td></tr>' for unit in ("USD", "EUR"))
     assert csv_link([("Rate", None)], body).endswith(quote("Rate,Rate currency\r\n-2,USD\r\n-2,EUR\r\n", safe=","))
+
+
+def test_a_run_reads_the_summaries_of_changed_months_only(books, monkeypatch):
+    read, complete = [], Reader.complete
+    monkeypatch.setattr(Reader, "complete", lambda self, months: (read.append([*months]), complete(self, months)))
+    calls = [dollars(1, f"2026-{month:02}-05", conversation=f"c{month}-{n}") for month in (6, 7, 8) for n in range(4)]
+    books.load(calls, rates=RATES)
+    books.project.publish()
+    books.load([dollars(2, "2026-08-06", conversation="new")], name="logs/new.jsonl")
+    books.project.publish()
+    books.load([dollars(1, "2026-07-06", conversation="c7-0")], name="logs/late.jsonl")
+    books.project.publish()
+    assert read == [["2026-06", "2026-07", "2026-08"], ["2026-08"], ["2026-07", "2026-08"]]
+
+    kept = pages(books)
+    shutil.rmtree(books.project.out_dir)
+    books.project.publish()
+    assert pages(books).items() <= kept.items()

@@ -58,6 +58,11 @@ create or replace temp macro is_ranked(ranked, entry) as
 last_day(entry.day) = ranked.month_end and entry.workload = ranked.workload
 and in_months(entry.day) and is_ours(entry.workload, entry.team);
 
+-- For a monthly summary, which has a row for each team and one for all of them: whether the row is this page's.
+create or replace temp macro is_our_month(entry) as
+in_months(entry.last_day) and is_ours(entry.workload, entry.team)
+and entry.is_all_teams = (getvariable('owner_team') is null);
+
 -- A quantile of a histogram: the mean of the first bin by which that share of the calls has been counted.
 create or replace temp macro binned_quantile(bin_mean, share_so_far, share) as
 cast(min(bin_mean) filter (where share_so_far >= share) as bigint);

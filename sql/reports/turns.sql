@@ -1,5 +1,5 @@
 -- The named conversations' calls in the month, in order of time. A long one is cut into 60 steps, with the mean
--- tokens and the total cost of each.
+-- tokens and the total cost of each. Runs after named_calls.sql.
 -- noqa: disable=RF02
 
 with named as (
@@ -23,9 +23,7 @@ theirs as materialized (
         output_tokens,
         cost
     from priced_calls
-    where
-        in_months(day) and is_ours(workload, team) and has_actual
-        and list_contains(getvariable('named_conversations'), conversation_ref)
+    where is_ours(workload, team) and has_actual
 ),
 
 parts as materialized (
@@ -38,7 +36,6 @@ parts as materialized (
         history_cost,
         cache_miss_cost
     from turn_allocations
-    where in_months(day) and list_contains(getvariable('named_conversations'), conversation_ref)
 ),
 
 numbered as (

@@ -56,7 +56,17 @@ def nightly_pages(out_dir: Path) -> dict[date, Path]:
 
 
 def listing(out_dir: Path) -> dict[str, list[int]]:
-    return {path.name: [(found := path.stat()).st_size, found.st_mtime_ns] for path in out_dir.glob("*.html")}
+    return {path.name: _state(path) for path in out_dir.glob("*.html")}
+
+
+def _state(path: Path) -> list[int]:
+    return [(found := path.stat()).st_size, found.st_mtime_ns]
+
+
+def is_as_left(record: dict[str, Any], path: Path, month: str, sources: dict[str, str]) -> bool:
+    """Whether neither a page nor what its month is made from has changed since the last run."""
+    as_left = (record.get("pages", {}).get(path.name), record.get("months", {}).get(month))
+    return path.is_file() and as_left == (_state(path), sources.get(month, "gone"))
 
 
 def read_record(out_dir: Path) -> dict[str, Any]:

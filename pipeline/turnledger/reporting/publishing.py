@@ -8,17 +8,16 @@ from typing import Any
 from turnledger.errors import TurnledgerError, UsageError
 from turnledger.files import write_atomically, writing_folder
 from turnledger.ledger import Connection, Progress, fetch_dicts, read_info, set_variable
+from turnledger.refresh.months import month_revisions
 from turnledger.reporting import folder
 from turnledger.reporting.closed import read_closed_months
 from turnledger.reporting.figures import Figures, Owner
 from turnledger.reporting.folder import marks, review_path
-from turnledger.reporting.reading import Reader
+from turnledger.reporting.reading import INDEX_QUERIES, Reader
 from turnledger.reporting.rendering import fingerprint, render, spend_mark
 from turnledger.reporting.wording import listed
 from turnledger.resources import read_sql
 from turnledger.settings import Settings
-
-INDEX_QUERIES = ("totals", "incidents", "budget_headline")
 
 
 def publish_pages(
@@ -32,14 +31,20 @@ def publish_pages(
     publisher = _Publisher(connection, settings, out_dir, progress)
     reader = publisher.reader
     with _no_earlier_than_the_data(connection):
-        live = reader.months()
-    months = _with_closed(connection, live)
+        live = reader.outlines()
+        months = _with_closed(connection, live)
+        inputs, revisions = read_info(connection).get("inputs"), month_revisions(connection, live)
+        sources = {month: fingerprint([figures, inputs, revisions[month]]) for month, figures in live.items()}
+        due = {
+            month: figures
+            for month, figures in months.items()
+            if figures.signed_page or not folder.is_as_left(record, review_path(out_dir, month), month, sources)
+        }
+        reader.complete({month: figures for month, figures in due.items() if not figures.signed_page})
     night = reader.night() if live else None
-    inputs = read_info(connection).get("inputs")
-    sources = {month: fingerprint([figures, inputs]) for month, figures in live.items()}
     with writing_folder(out_dir, settings.wait_seconds):
         with _no_earlier_than_the_data(connection):
-            for month, figures in months.items():
+            for month, figures in due.items():
                 publisher.refresh_review(reader, month, figures)
             publisher.refresh_owners(record, sources)
         if night:
@@ -114,10 +119,8 @@ class _Publisher:
 
     def refresh_owners(self, record: dict[str, Any], sources: dict[str, str]) -> None:
         """An owner's page, once asked for, follows its month, so nothing that was pruned or unloaded stays in it."""
-        listing = folder.listing(self._out_dir)
         for path, (month, owner) in folder.review_pages(self._out_dir).items():
-            as_left = (record.get("pages", {}).get(path.name), record.get("months", {}).get(month))
-            if owner and as_left != (listing[path.name], sources.get(month, "gone")):
+            if owner and not folder.is_as_left(record, path, month, sources):
                 reader = Reader(self._connection, self._settings, owner)
                 if figures := reader.months(month).get(month):
                     self.refresh_review(reader, month, figures)

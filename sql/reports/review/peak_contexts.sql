@@ -1,52 +1,39 @@
 -- Each conversation's largest prompt of the month against its model's context window, by series.
--- The window is the smallest that a policy for the workload and model states, or else the price list's.
 -- owners: filtered
 
-with stated as (
+with bins as (
     select
-        workload,
-        model,
-        min(context_window_tokens) as window_tokens
-    from call_policies
-    group by workload, model
-),
-
-listed as (
-    select
-        model,
-        min(context_window_tokens) as window_tokens
-    from list_models
-    group by model
-),
-
-peaks as (
-    select
-        last_day(days.day) as month_end,
-        days.workload,
-        max(days.peak_input_tokens) as peak_tokens,
-        max(days.peak_input_tokens / nullif(coalesce(stated.window_tokens, listed.window_tokens), 0)) as fill,
-        min(coalesce(stated.window_tokens, listed.window_tokens)) as smallest_window_tokens,
-        max(coalesce(stated.window_tokens, listed.window_tokens)) as largest_window_tokens
-    from conversation_days as days
-    left join stated on days.workload = stated.workload and days.model = stated.model
-    left join listed on days.model = listed.model
-    where
-        in_months(days.day) and is_ours(days.workload, days.team)
-        and days.conversation_ref is not null and days.peak_input_tokens is not null
-    group by month_end, days.workload, days.conversation_ref
+        ranked.month_end,
+        ranked.series,
+        sum(peaks.conversations) as conversations,
+        sum(peaks.peak_input_tokens) / sum(peaks.conversations) as bin_mean,
+        sum(sum(peaks.conversations)) over (partition by ranked.month_end, ranked.series order by peaks.size_bin)
+        / sum(sum(peaks.conversations)) over (partition by ranked.month_end, ranked.series) as share_so_far,
+        max(peaks.largest_input_tokens) as largest_input_tokens,
+        min(peaks.smallest_window_tokens) as smallest_window_tokens,
+        max(peaks.largest_window_tokens) as largest_window_tokens,
+        sum(peaks.with_window) as with_window,
+        max(peaks.fullest) as fullest,
+        sum(peaks.nearly_full) as nearly_full
+    from monthly_conversations as peaks
+    inner join ranked_workloads as ranked on peaks.last_day = ranked.month_end and peaks.workload = ranked.workload
+    where is_our_month(peaks) and peaks.size_bin is not null
+    group by ranked.month_end, ranked.series, peaks.size_bin
 )
 
 select
-    ranked.month_end,
-    ranked.series,
-    count(*) as conversations,
-    quantile_disc(peaks.peak_tokens, [0.5, 0.95, 1]) as peak_tokens,
-    min(peaks.smallest_window_tokens) as smallest_window_tokens,
-    max(peaks.largest_window_tokens) as largest_window_tokens,
-    count(peaks.fill) as with_window,
-    max(peaks.fill) as fullest,
-    count(*) filter (where peaks.fill >= 0.8) as nearly_full
-from peaks
-inner join ranked_workloads as ranked on peaks.month_end = ranked.month_end and peaks.workload = ranked.workload
-group by ranked.month_end, ranked.series
-order by ranked.month_end, ranked.series = 0, ranked.series
+    month_end,
+    series,
+    sum(conversations) as conversations,
+    [
+        binned_quantile(bin_mean, share_so_far, 0.5), binned_quantile(bin_mean, share_so_far, 0.95),
+        max(largest_input_tokens)
+    ] as peak_tokens,
+    min(smallest_window_tokens) as smallest_window_tokens,
+    max(largest_window_tokens) as largest_window_tokens,
+    sum(with_window) as with_window,
+    max(fullest) as fullest,
+    sum(nearly_full) as nearly_full
+from bins
+group by month_end, series
+order by month_end, series = 0, series

@@ -20,7 +20,7 @@ select
     call_policies.compact_tokens,
     call_policies.stop_tokens,
     call_policies.budget_tokens,
-    count(*) over (partition by ranked.month_end, ranked.series) as policies
+    count(*) over (partition by ranked.month_end, ranked.series) as policy_sets
 from traffic
 inner join ranked_workloads as ranked on traffic.month_end = ranked.month_end and traffic.workload = ranked.workload
 inner join call_policies

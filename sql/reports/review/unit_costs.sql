@@ -4,14 +4,12 @@
 
 with named as (
     select
-        last_day(day) as month_end,
+        last_day as month_end,
         workload,
-        count(distinct conversation_ref) as conversations,
-        sum(cost) filter (where conversation_ref is not null) as conversation_cost,
-        count(distinct task_ref) as tasks,
-        sum(cost) filter (where task_ref is not null) as task_cost
-    from conversation_days
-    where in_months(day) and is_ours(workload, team) and cost is not null
+        sum(priced_conversations) as conversations,
+        sum(cost) as cost
+    from monthly_conversations
+    where is_our_month(monthly_conversations) and cost is not null
     group by month_end, workload
 ),
 
@@ -32,14 +30,16 @@ summed as (
         ranked.series,
         case when ranked.series > 0 then min(ranked.workload) end as workload,
         sum(named.conversations) as conversations,
-        divide_money(sum(named.conversation_cost), sum(named.conversations)) as per_conversation,
-        sum(named.tasks) as tasks,
-        divide_money(sum(named.task_cost), nullif(sum(named.tasks), 0)) as per_task,
+        divide_money(sum(named.cost), sum(named.conversations)) as per_conversation,
+        sum(tasked.tasks) as tasks,
+        divide_money(sum(tasked.cost), sum(tasked.tasks)) as per_task,
         sum(turns.turns) as turns,
         divide_money(sum(turns.cost), nullif(sum(turns.turns), 0)) as per_turn
     from ranked_workloads as ranked
     inner join turns on ranked.month_end = turns.month_end and ranked.workload = turns.workload
     left join named on ranked.month_end = named.month_end and ranked.workload = named.workload
+    left join monthly_tasks as tasked
+        on ranked.month_end = tasked.last_day and ranked.workload = tasked.workload and is_our_month(tasked)
     group by ranked.month_end, rollup (ranked.series)
 ),
 
