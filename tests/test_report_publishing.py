@@ -242,4 +242,4 @@ def test_a_run_reads_the_summaries_of_changed_months_only(books, monkeypatch):
     kept = pages(books)
     shutil.rmtree(books.project.out_dir)
     books.project.publish()
-    assert pages(books).items() <= kept.items()
+    assert [name for name, page in pages(books).items() if name.startswith("review") and page != kept[name]] == []

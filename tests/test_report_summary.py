@@ -8,7 +8,7 @@ from books import event
 from report_pages import Page
 
 RATES = "model,valid_from,input,cache_read,cache_write,output\ngpt-4o,,1,0.1,2,0\n"
-BUDGETS = "month,workload,amount\n2026-02,chat,200\n2026-03,chat,400\n2026-07,chat,620\n"
+BUDGETS = "month,workload,amount\n2026-02,chat,200\n2026-03,chat,400\n2026-05,chat,125\n2026-07,chat,620\n"
 
 
 def call(day, dollars, workload="chat", hour=12, **fields):
@@ -26,7 +26,8 @@ def wasteful(day, workload, dollars, team=None):
 @pytest.fixture(scope="module")
 def review(module_books):
     module_books.write("budgets.csv", BUDGETS)
-    module_books.write("logs/invoice.csv", "month,provider,amount\n2026-01,OpenAI,200\n2026-02,OpenAI,330\n")
+    invoices = "month,provider,amount\n2026-01,OpenAI,200\n2026-02,OpenAI,330\n2026-05,OpenAI,150\n"
+    module_books.write("logs/invoice.csv", invoices)
     module_books.write("rates.csv", RATES)
     module_books.write(
         "logs/events.jsonl",
@@ -36,6 +37,7 @@ def review(module_books):
             event(at="2026-03-07", model="homemade", input=50 * 10**6, output=0),
             *wasteful("04-10", "desk", 10, "Care"),
             *wasteful("04-10", "shop", 4),
+            call("05-15", 100),
             *(call(f"06-{day:02}", 10) for day in range(1, 31)),
             *(call(f"07-{day:02}", 10) for day in range(1, 11)),
         ],
@@ -49,7 +51,10 @@ def review(module_books):
     [
         (1, "We spent $200 on 2 calls. measured No budget is set"),
         (2, "We spent $300 on 3 calls, 50% over the $200 budget and 50% more than in January."),
-        (3, "We spent $150 on 3 calls, 50% less than in February; the budgeted $100 is 75% under the $400 budget."),
+        (3, "We spent at least $150 on 3 calls, 50% less than in February; the budgeted $100 is 75% under the $400"),
+        (3, "Spend leaves out 50M unpriced tokens."),
+        (5, "We spent $100 on 1 call, 20% under the $125 budget and 79% more than in April; as billed, spend is $150,"),
+        (5, "$150, 20% over budget."),
         (7, "We spent $100 on 10 calls by 10 July, 16% of the $620 budget and the same as in the same days of June;"),
         (2, "1 workload went over budget."),
         (7, "; the month is forecast to end at $"),
@@ -66,7 +71,8 @@ def test_one_sentence_holds_spend_against_budget_and_last_month(review, month, s
         (1, "Yes: the bill ties, and the usage is priced and attributed. Bill against ledger $0.00"),
         (2, "With care: the bill does not tie"),
         (2, "Bill against ledger +$30.00 $330 billed against $300 measured Unexplained $30.00 9.1% of the bill"),
-        (3, "some usage is unpriced, some spend has no owner and no bill has been compared"),
+        (3, "some usage is unpriced, some spend has no owner, spend is too high if a cache was used and no bill"),
+        (4, "The usage is priced and attributed, but is not checked against a bill here."),
         (3, "Unexplained Unknown"),
         (3, "Priced 75.0% of tokens; 50M have no rate"),
         (3, "Attributed 66.7%"),
@@ -90,6 +96,22 @@ def test_three_decisions_have_owners_and_overlapping_savings_are_not_added(revie
     )
     assert decisions.count("$") == 3
     assert "Nothing to decide" in review(6).text("decisions")
+    assert "what a cache or a shorter history would save is unknown" in review(6).text("decisions")
+
+
+def test_a_compaction_that_the_window_forced_is_not_offered_as_a_saving(books):
+    # Each summary reads a prompt of 900,000 tokens and so costs 0.90, and the next turn is the conversation's last.
+    records = [
+        call("04-01", dollars, workload, hour=hour, conversation=workload, turn=turn, call_kind=kind)
+        for workload in ("forced", "early")
+        for hour, (turn, kind, dollars) in enumerate([(1, "turn", 0.9), (2, "compaction", 0.9), (2, "turn", 0.8)])
+    ]
+    policy = '[[policies]]\nworkload = "{}"\ncontext_window_tokens = {}\n'
+    settings = policy.format("forced", 10**6) + policy.format("early", 10**7)
+    books.load([*records, call("04-30", 1)], rates=RATES, settings=settings)
+    decisions = Page(books.project.review()).text("decisions")
+    assert "Compact later, or not at all early" in decisions
+    assert "Compact later, or not at all forced" not in decisions
 
 
 @pytest.mark.parametrize(

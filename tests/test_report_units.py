@@ -42,8 +42,8 @@ def page(module_books):
 
 def test_unit_costs_divide_priced_spend_by_priced_units(page):
     # Two priced conversations and their one task cost 0.217. Four first attempts cost 0.237, retry included.
-    [[_, conversation, task, turn, change, conversations, turns]] = page.table("unit-costs")
-    assert (conversation, task, turn, conversations, turns) == ("0.1085", "0.217", "0.05925", "2", "4")
+    [[_, conversation, task, turn, change, *counts]] = page.table("unit-costs")
+    assert (conversation, task, turn, counts) == ("0.1085", "0.217", "0.05925", ["2", "1", "4"])
     assert float(change) == pytest.approx(0.05925 / 0.01 - 1)
 
 

@@ -44,10 +44,31 @@ def sentence(figures: Figures) -> str:
     until = "" if totals["is_whole"] else f" by {day_name(totals['last_day'])}"
     budget, is_part = _against_budget(figures, plan), plan.get("budgeted_cost") != cost
     against = list(filter(None, [None if is_part else budget, _against_last_month(figures)]))
-    text = f"{who} spent {figures.about(cost)} on {calls}{until}" + (f", {' and '.join(against)}" if against else "")
+    spent = "at least " * _is_understated(totals) + figures.about(cost)
+    text = f"{who} spent {spent} on {calls}{until}" + (f", {' and '.join(against)}" if against else "")
     if budget and is_part:
         text += f"; the budgeted {figures.about(plan['budgeted_cost'])} is {budget}"
-    return f"{text}{_forecast(figures, plan)}."
+    billed = _as_billed(figures, plan["budget"]) if budget and not is_part else ""
+    return f"{text}{_forecast(figures, plan)}{billed}."
+
+
+def _is_understated(totals: Row) -> bool:
+    """Whether usage that has no cost is enough to move a whole percentage."""
+    return bool(100 * (totals["unpriced_tokens"] or 0) > (totals["billable_tokens"] or 0) or _lacks_counts(totals))
+
+
+def _lacks_counts(totals: Row) -> bool:
+    return bool(100 * (totals["calls_missing_a_count"] or 0) > totals["calls"])
+
+
+def _as_billed(figures: Figures, budget: Decimal) -> str:
+    """Only where the bill puts spend on the other side of the budget."""
+    cost, tie = figures.first("totals")["cost"], figures.first("tie_out")
+    billed = cost + tie["billed_cost"] - tie["ledger_cost"] if tie else cost
+    if (billed > budget) == (cost > budget):
+        return ""
+    standing = _gap(figures, billed - budget, budget, "over", "under", "exactly on")
+    return f"; as billed, spend is {figures.about(billed)}, {standing} budget"
 
 
 def _against_budget(figures: Figures, plan: Row) -> str | None:
@@ -112,7 +133,10 @@ def checks(figures: Figures) -> list[Check]:
 
 def verdict(figures: Figures, found: list[Check]) -> str:
     concerns = [check.concern for check in found if check.concern]
-    is_checked = bool(figures.rows["tie_out"])
+    is_checked, totals = bool(figures.rows["tie_out"]), figures.first("totals")
+    # A bill that ties shows that the assumption did no harm.
+    if not is_checked and 10 * (totals["cost_assumed_uncached"] or 0) > (totals["cost"] or 0):
+        concerns.append("spend is too high if a cache was used")
     if concerns:
         return (
             f"With care: {listed(concerns + ['no bill has been compared'] * (not is_checked and not figures.owner))}."
@@ -163,6 +187,8 @@ def _priced(figures: Figures) -> Check:
     if totals["list_priced_cost"]:
         detail += f"; {share(totals['list_priced_cost'], totals['cost'])} of spend at list prices"
     concern = "some usage is unpriced" if figures.rows["unpriced"] else None
+    if not concern and _lacks_counts(totals):
+        concern, detail = "some calls lack a token count", f"{detail}; some were not logged"
     return Check("Priced", share(tokens - unpriced, tokens), detail, concern, "measured")
 
 

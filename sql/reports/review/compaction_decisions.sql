@@ -1,4 +1,5 @@
--- Workloads whose compactions lose money. One that is still pending is left out.
+-- Workloads whose compactions lose money. One that is still pending is left out, and so is one of a prompt that filled
+-- 80% of the context window, which could not have been put off.
 -- owners: filtered
 
 with losses as (
@@ -9,7 +10,9 @@ with losses as (
         count(*) filter (where status = 'paid_back') as paid_back,
         -sum(net_saving) filter (where status <> 'pending') as saving
     from compactions
-    where in_months(day) and is_all_ours(day, workload)
+    where
+        in_months(day) and is_all_ours(day, workload)
+        and coalesce(tokens_before < 0.8 * context_window_tokens, true)
     group by month_end, workload
 )
 
