@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from turnledger.budgets.status import require_no_later_data
 from turnledger.errors import TurnledgerError, UsageError
 from turnledger.files import write_atomically, writing_folder
 from turnledger.ledger import Connection, Progress, fetch_dicts, read_info, set_variable
@@ -82,6 +83,8 @@ def publish_review(
     if month not in known:
         whose = f"The {owner.kind} {owner.name}" if owner else "The ledger"
         raise TurnledgerError(f"{whose} has no calls in {month}. It has calls in: {', '.join(known)}.")
+    if not known[month].signed_page:
+        require_no_later_data(connection, month)
     figures = known[month] if known[month].signed_page else reader.months(month)[month]
     with writing_folder(out_dir, settings.wait_seconds):
         path = publisher.write_review(reader, month, figures)
