@@ -37,7 +37,8 @@ def test_the_published_support_assistant_in_an_empty_folder(books):
     assert costs["half the retrieval"] == "0.1842"
     assert [costs[f"rates {tier}"] for tier in ("3 / 15", "1 / 5", "0.25 / 1.25")] == ["0.2202", "0.0734", "0.01835"]
     assert [path.name for path in books.path.rglob("*")] == ["out", "plan.html"]
-    assert "$66,060.00" in (books.path / "out/plan.html").read_text()
+    page = (books.path / "out/plan.html").read_text()
+    assert ("$66,060.00" in page, "index.html" in page) == (True, False)
 
 
 def test_the_table_and_csv_start_with_the_plan(books):
@@ -146,6 +147,22 @@ def test_defaults_and_models_come_from_the_ledger(tmp_path):
     assert books.project.plan(workload="support", turns=1, page=False).loc[0, "input_tokens"] == 5250
 
 
+def test_busy_conversations_share_their_system_prompt_and_tools(books):
+    def shared(volume):
+        sizes = {"system": 900, "tools": 1200, "rag": 3000, "user": 150, "reply": 400, "turns": 1}
+        frame = books.project.plan(**sizes, input_rate=3, output_rate=15, conversations_per_day=volume, page=False)
+        return list(frame[frame["scenario"].str.contains("shared")]["cost_per_conversation"])
+
+    # 2,100 read at 0.3, 3,150 written at 3.75 and 400 out at 15.
+    assert (shared(10_000), shared(10)) == ([Decimal("0.0184425")], [])
+
+
+def test_a_summary_that_shrinks_nothing_is_named(books):
+    options = {"user": 1000, "reply": 0, "turns": 3, "input_rate": 3, "output_rate": 15, "page": False}
+    [warning] = books.project.plan(**options, compact_at=3000, summary_tokens=5000).attrs["warnings"]
+    assert "would not shrink 1 turn" in warning
+
+
 def test_a_workload_is_planned_at_its_own_tier(books):
     call = event(workload="nightly", conversation="c", turn=1, fixed=0, input=1000, output=100, service_tier="batch")
     books.load([call], rates="model,service_tier,input,output\nm1,,3,15\nm1,batch,1.5,7.5")
@@ -155,6 +172,7 @@ def test_a_workload_is_planned_at_its_own_tier(books):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
+        ({"rag_every_turn": "no"}, "True or False"),
         ({"rag": None, "rag_every_turn": True}, "Give --rag too"),
         ({"turns": None}, "needs --turns"),
         ({"output_rate": None}, "needs --output-rate"),

@@ -100,9 +100,8 @@ class Cache:
         self._shared = np.maximum(habits.shared - cut, 0)
         is_warm = log.quiet_seconds <= lifetime
         if levers.caches:
-            # Opening prompts of a like size need not start alike, so an inferred fixed prompt is not taken as shared.
-            is_gained = is_warm & traffic.is_fixed_stated & ~(habits.was_shared_warm & habits.is_used)
-            self._shared = np.where(is_gained, np.maximum(self._shared, self._fixed), self._shared)
+            is_gained = is_warm & (log.common >= self._least) & ~(habits.was_shared_warm & habits.is_used)
+            self._shared = np.maximum(self._shared, np.minimum(self._fixed, log.common) * is_gained)
         # Only of the fixed prompt is it known when it was last used, and so whether a shorter lifetime would keep it.
         is_shorter = lifetime < habits.lifetime
         self.is_read_lost: Flags = is_shorter & is_warm & traffic.opens_stream & (self._shared > 2 * history.fixed)

@@ -74,7 +74,7 @@ def logged_thresholds(traffic: Traffic, shortened: Numbers, usual_new: Numbers) 
     )
     is_moved &= least_unsent >= TRIGGER_SHARE * most_sent
     thresholds = np.where(is_moved, np.maximum(most_sent + 1, (most_sent + least_unsent) / 2), np.inf)
-    return thresholds[np.cumsum(traffic.opens_stream) - 1]
+    return np.repeat(thresholds, np.diff(starts, append=len(traffic)))
 
 
 @dataclass(frozen=True)

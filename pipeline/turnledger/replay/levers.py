@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, fields, replace
+from numbers import Real
 from typing import Any, Literal, Self
 
 from turnledger.errors import UsageError
@@ -81,8 +82,10 @@ class Levers:
         levers = cls(**given)
         if levers.cache == "off" and levers.cache_lifetime is not None:
             raise UsageError("--cache-lifetime has no effect with --cache off. Leave one of them out.")
+        if levers.model is not None and not (isinstance(levers.model, str) and levers.model.strip()):
+            raise UsageError(f"--model takes a model's name, not {levers.model!r}.")
         share = levers.tool_result_share
-        if share is not None and not (0 <= share <= 1 and levers.clear_tool_results):
+        if share is not None and not (isinstance(share, Real) and 0 <= share <= 1 and levers.clear_tool_results):
             raise UsageError("--tool-result-share is a number from 0 to 1, and goes with --clear-tool-results.")
         return levers
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from turnledger.formatting import exact
 from turnledger.replay.arrays import Numbers, Rows
+from turnledger.replay.caching import LEAST_CACHED_TOKENS
 from turnledger.replay.engine import Compaction, Engine, Scenario, Tally, new_tally
 from turnledger.replay.habits import MOST_SUMMARY_TOKENS
 from turnledger.replay.levers import Levers
@@ -16,6 +17,8 @@ from turnledger.replay.tariffs import CLASSES, Band, Tariff, Tariffs
 from turnledger.replay.traffic import Billing, CacheLog, Traffic
 
 DAYS_A_MONTH = 30
+# From so many a day, arriving at random, 97% begin within five minutes of the one before.
+BUSY_CONVERSATIONS = 1000
 # For typed rates with no cache rates: the shares of the input rate, and the lifetimes, that Anthropic uses.
 READ_SHARE, WRITE_SHARE, LONG_WRITE_SHARE = Decimal("0.1"), Decimal("1.25"), Decimal(2)
 SHORT_SECONDS, LONG_SECONDS = 300, 3600
@@ -36,6 +39,8 @@ class Paper:
     tool_result: int = 0
     gap: int = 30
     """Seconds from one turn to the next."""
+    is_shared: bool = False
+    """Whether other conversations keep the system prompt and tools in the cache."""
 
     @property
     def fixed(self) -> int:
@@ -63,14 +68,13 @@ class Paper:
             input=size,
             output=same(self.reply),
             fixed=same(self.fixed),
-            is_fixed_stated=~no,
             new=new,
             tool_results=results,
             estimate=size,
             follows_compaction=no,
             is_trimmed=no,
             is_new_guessed=no,
-            cache=CacheLog(same(0), same(0), no, same(np.inf), no),
+            cache=CacheLog(same(0), same(0), no, same((self.system + self.tools) * self.is_shared), same(0), no),
         )
 
 
@@ -131,8 +135,9 @@ def peak_split(paper: Paper, levers: Levers, peak: int) -> dict[str, int]:
     return parts | {"conversation": peak - sum(parts.values())}
 
 
-def variants(paper: Paper, levers: Levers, peak: int) -> Iterator[tuple[str, Paper, Levers]]:
-    """Each is the plan with one thing changed."""
+def variants(paper: Paper, levers: Levers, peak: int, volume: Decimal | None) -> Iterator[tuple[str, Paper, Levers]]:
+    """Each is the plan with one thing changed. `volume` is the conversations a day."""
+    is_busy = volume is None or volume >= BUSY_CONVERSATIONS
     if replace(levers, cache=None, cache_lifetime=None) != Levers():
         yield "no lever at all", paper, Levers()
     changes: list[dict[str, Any]] = [{"cache": "off", "cache_lifetime": None} if levers.caches else {"cache": "on"}]
@@ -146,6 +151,8 @@ def variants(paper: Paper, levers: Levers, peak: int) -> Iterator[tuple[str, Pap
         changes.append({"clear_tool_results": 1})
     for change in changes:
         yield Levers(**change).describe(), paper, replace(levers, **change)
+    if paper.system + paper.tools >= LEAST_CACHED_TOKENS and is_busy:
+        yield "cache on, shared between conversations", replace(paper, is_shared=True), replace(levers, cache="on")
     if levers.fixed_tokens is None and paper.system + paper.tools:
         yield (
             "half the system prompt and tools",

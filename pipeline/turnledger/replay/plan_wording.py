@@ -63,7 +63,8 @@ def assumptions(row: Row, paper: Paper, levers: Levers, usual: Row | None, curre
     if levers.compact_at:
         summary = f"{summary_tokens(levers):,}"
     sentences += [
-        f"With caching, turns are {duration(paper.gap)} apart, each conversation writes its own first prompt, and "
+        f"With caching, turns are {duration(paper.gap)} apart, each conversation writes its own first prompt "
+        "unless a row says that the system prompt and tools are shared, and "
         f"prompts under {LEAST_CACHED_TOKENS:,} tokens are not cached. Rates that name no cache rate read at "
         f"{READ_SHARE} times the input rate and write at {WRITE_SHARE} times it, or {LONG_WRITE_SHARE} times "
         "for an hour.",

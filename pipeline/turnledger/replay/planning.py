@@ -11,6 +11,7 @@ from turnledger import queries
 from turnledger.errors import TurnledgerError, UsageError
 from turnledger.ledger import Connection, fetch_dicts, set_variable
 from turnledger.replay import plan_wording
+from turnledger.replay.advice import not_shrunk
 from turnledger.replay.levers import Levers, option, parse_count, parse_seconds
 from turnledger.replay.paper import (
     DAYS_A_MONTH,
@@ -78,7 +79,8 @@ class Plan:
     ) -> Self:
         typed = {name: value for name, value in typed.items() if value is not None}
         rates = {name: _parse_amount(typed.pop(name), name) for name in RATE_OPTIONS if name in typed}
-        shape = {field.name: typed.pop(field.name) for field in fields(Paper) if field.name in typed}
+        names = [field.name for field in fields(Paper) if field.name != "is_shared"]
+        shape = {name: typed.pop(name) for name in names if name in typed}
         for name, value in shape.items():
             if name in ("turns", "calls_per_turn"):
                 shape[name] = parse_count(value, name, 1, MOST_CALLS)
@@ -86,6 +88,8 @@ class Plan:
                 shape[name] = (
                     parse_seconds(value, name) if name == "gap" else parse_count(value, name, 0, MOST_PART_TOKENS)
                 )
+            elif not isinstance(value, bool):
+                raise UsageError(f"{name} takes True or False, not {value!r}.")
         if "tool_result_share" in typed:
             raise UsageError("A plan states its tool results: give --tool-result, not --tool-result-share.")
         levers = Levers.parse(**typed)
@@ -170,7 +174,8 @@ class Plan:
         tiers = [typed_tariff(dict(zip(RATE_OPTIONS, map(Decimal, tier), strict=False))) for tier in PRICE_TIERS]
         first = self._row("plan", "as described" if levers == Levers() else levers.describe(), paper, levers, tariff)
         rows = [first]
-        rows += [self._row("lever", *variant, tariff) for variant in variants(paper, levers, first["peak_tokens"])]
+        changed = variants(paper, levers, first["peak_tokens"], self.conversations_per_day)
+        rows += [self._row("lever", *variant, tariff) for variant in changed]
         rows += [self._row("price", other.model, paper, levers, other) for other in [*tiers, *in_use]]
         for row in rows:
             if (cost := row["cost_per_conversation"]) is not None and first["cost_per_conversation"]:
@@ -199,7 +204,10 @@ class Plan:
             "cache_write_cost": costs["cache_write"] + costs["cache_write_long"],
             "output_cost": costs["output"],
         }
-        split, cut = peak_split(paper, levers, tally.peak_tokens), tally.counts["shorter_lifetimes"]
+        split, warnings = peak_split(paper, levers, tally.peak_tokens), [missing_rates(missing)] * bool(missing)
+        for count, wording in (("shorter_lifetimes", shorter_lifetime), ("turns_not_shrunk", not_shrunk)):
+            if kind == "plan" and tally.counts[count]:
+                warnings.append(wording(tally.counts[count]))
         return {
             "kind": kind,
             "scenario": name,
@@ -223,6 +231,5 @@ class Plan:
             "input_rate": rates[INPUT],
             "output_rate": rates[OUTPUT],
             "basis": "modelled",
-            "warnings": [missing_rates(missing)] * bool(missing)
-            + [shorter_lifetime(cut)] * bool(cut and kind == "plan"),
+            "warnings": warnings,
         }

@@ -158,7 +158,6 @@ def _turn_traffic(turns: Columns, conversation: Any, side: SideCalls, data_ends_
         input=size,
         output=output,
         fixed=fixed,
-        is_fixed_stated=turns["is_fixed_stated"] == 1,
         new=trimming.new,
         tool_results=np.where(results < 0, np.nan, results),
         estimate=estimate,
@@ -169,6 +168,8 @@ def _turn_traffic(turns: Columns, conversation: Any, side: SideCalls, data_ends_
             read,
             written,
             is_long=turns["wrote_long"][latest(opens_stream | (written > 0))] == 1,
+            # Opening prompts of a like size need not start alike, so an inferred fixed prompt is not common.
+            common=fixed * turns["is_fixed_stated"],
             quiet_seconds=np.where(quiet_us < 0, np.inf, quiet_us / 1e6),
             logs_writes=turns["logs_writes"] == 1,
         ),

@@ -44,7 +44,7 @@ class Replay:
         since: queries.Day = None,
         until: queries.Day = None,
         sweep: bool = False,
-        thresholds: str | Sequence[int | str] | None = None,
+        thresholds: str | int | Sequence[int | str] | None = None,
         observe: bool = False,
         policy: str | None = None,
         page: Page = True,
@@ -54,9 +54,9 @@ class Replay:
         selection = Selection(workload, queries.parse_day(since, "since"), queries.parse_day(until, "until"))
         if selection.since and selection.until and selection.since > selection.until:
             raise UsageError("since is later than until, which leaves no day. Swap them.")
-        listed = thresholds.split(",") if isinstance(thresholds, str) else thresholds or []
+        listed = str(thresholds).split(",") if isinstance(thresholds, str | int) else thresholds
         # Under 1,000, it is more likely part of a number with a thousands separator than a threshold.
-        tried = sorted({parse_count(value, "thresholds", least=1000) for value in listed})
+        tried = sorted({parse_count(value, "thresholds", least=1000) for value in (() if listed is None else listed)})
         if len(tried) > MOST_THRESHOLDS:
             raise UsageError(f"--thresholds takes at most {MOST_THRESHOLDS}. Sweep coarsely first.")
         sweep, observe = sweep or bool(tried), observe or policy is not None

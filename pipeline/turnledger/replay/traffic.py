@@ -26,6 +26,7 @@ class CacheLog:
     read: Numbers
     written: Numbers
     is_long: Flags  # The stream's latest write, this one included, had the long lifetime.
+    common: Numbers  # The start of the prompt that is known to be the same in other conversations.
     quiet_seconds: Numbers  # Since any conversation last sent this workload's fixed prompt to this model.
     logs_writes: Flags  # Some call of this workload to this model logged a write.
 
@@ -84,7 +85,6 @@ class Traffic:
     input: Numbers
     output: Numbers
     fixed: Numbers
-    is_fixed_stated: Flags  # By the log or a policy.
     new: Numbers
     tool_results: Numbers  # Part of `new`. NaN where it was not logged.
     estimate: Numbers  # What the application counted, or the input where it logged no count.
