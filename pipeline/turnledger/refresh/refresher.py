@@ -8,6 +8,7 @@ from turnledger.ledger import Connection, Progress, read_info, write_info
 from turnledger.models import Model, models
 from turnledger.refresh.analysis import Analysis
 from turnledger.refresh.days import Days
+from turnledger.refresh.months import note_changed_months
 from turnledger.refresh.passes import Pass
 from turnledger.refresh.pricing import Pricing
 from turnledger.refresh.shadows import joins_as_written
@@ -53,6 +54,7 @@ class Refresher:
         else:
             tables.stale_days, waiting = waiting, set()
             self._ensure(self._names)
+            note_changed_months(tables.connection, tables.stale_days)
         write_info(tables.connection, stale_days=json.dumps(sorted(map(str, waiting))))
         tables.stamps.save()
 
