@@ -10,10 +10,10 @@ import pyarrow as pa
 from turnledger.errors import TurnledgerError
 from turnledger.ledger import Connection, Progress, read_info
 from turnledger.loading.discovery import FoundFile
-from turnledger.loading.feeding import add_fields
 from turnledger.loading.formats.events import FACTS
 from turnledger.loading.manifest import FileEntry
 from turnledger.loading.reading import Reads
+from turnledger.loading.storing import add_fields
 from turnledger.loading.streams import RawFile
 from turnledger.resources import read_sql
 from turnledger.results import LoadResult
@@ -51,7 +51,7 @@ def read_on_workers(
         info = {name: value for name, value in read_info(connection).items() if name in ("hash_key", "pruned_before")}
         job = Job(settings, cluster.storage, info, cluster.export("pruned_prints"), readers_fingerprint())
 
-        # Not a function of this module, which a worker without pyspark's extras could not import.
+        # Spark sends a nested function whole, so a worker needs turnledger but not its spark extra.
         def read_shares(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for number in (number for batch in batches for number in batch["id"].to_pylist()):
                 try:
@@ -89,7 +89,7 @@ def _share_out(files: list[NewFile]) -> list[list[NewFile]]:
 def _store(connection: Connection, folder: Path) -> None:
     sources = {table: read_parquet_sql([folder / f"{table}.parquet"]) for table in WRITTEN_TABLES}
     add_fields(connection, set(describe(connection, f"from {sources['facts']}")))
-    connection.execute(read_sql("loading/begin_slice") + "drop table checked_records")
+    connection.execute(read_sql("loading/begin_slice"))
     for table, source in sources.items():
         columns = "* replace (fact_id - 1 + getvariable('first_fact_id') as fact_id)" if table == "facts" else "*"
         connection.execute(f"insert into {table} by name select {columns} from {source}")

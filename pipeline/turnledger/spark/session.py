@@ -143,6 +143,10 @@ def _cause(error: Exception) -> str:
         return "Java stopped at once. Spark needs Java 17 or later (see: java -version) and a valid [spark.config]."
     if missing := re.search(r"No module named '(\w+)", str(error)):
         return f"A worker's Python has no {missing[1]}. Install turnledger there, or set spark.read_on_workers = false."
+    if "thrown from the Python worker" in str(error):
+        # Only the kind: the message of a reader's unexpected error could quote a record.
+        kinds = re.findall(r"(?m)^([\w.]+(?:Error|Exception))\b", str(error).partition("Traceback")[2])
+        return f"A worker's Python raised {kinds[0] if kinds else 'an error'}; see its log."
     lines = [
         line for line in str(error).splitlines() if line.strip() and not line.startswith("An error occurred while")
     ]

@@ -12,7 +12,7 @@ from turnledger.loading.manifest import FileEntry, write_entries
 from turnledger.loading.reading import read_files
 from turnledger.loading.recognise import recognise
 from turnledger.loading.streams import RawFile, UnreadableError
-from turnledger.resources import PACKAGE_DIR, SQL_DIR
+from turnledger.resources import PACKAGE_DIR, SQL_DIR, read_sql
 from turnledger.results import LoadResult
 from turnledger.settings import Settings, Source
 from turnledger.spark.storage import Storage, read_parquet_sql
@@ -38,7 +38,7 @@ class Job:
 
 def readers_fingerprint() -> str:
     sql = [path for folder in ("schema", "loading", "sources") for path in (SQL_DIR / folder).glob("*.sql")]
-    paths = sorted(sql) + sorted((PACKAGE_DIR / "loading").rglob("*.py"))
+    paths = [SQL_DIR / "macros.sql", *sorted(sql), *sorted((PACKAGE_DIR / "loading").rglob("*.py"))]
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
@@ -63,6 +63,7 @@ def read_share(job: Job, share: list[NewFile]) -> dict[str, Any]:
         TemporaryDirectory() as scratch,
         open_ledger(Path(scratch) / LEDGER_FILE, job.settings, _unheard, write=True) as connection,
     ):
+        connection.execute(read_sql("macros"))
         connection.execute(f"set threads = 1; insert into pruned_prints from {read_parquet_sql(job.pruned_prints)}")
         write_info(connection, **job.info)
         write_entries(connection, [entry for entry, _ in reads])
