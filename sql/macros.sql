@@ -194,3 +194,12 @@ create or replace macro is_about(amount, target, rounding) as abs(amount - targe
 -- The differences that somebody should look into.
 create or replace macro is_gap(cause, reason) as
 cause in ('rate', 'unlogged_usage', 'unbilled_usage', 'unexplained') and reason is distinct from 'outside_logs';
+
+-- An erased reference is remembered only by a keyed hash, which also names whatever the conversation logs later.
+create or replace macro erased_print(reference) as
+cast(stable_number(getvariable('hash_key') || 'erased' || reference) as ubigint);
+
+create or replace macro erased_name(reference) as 'erased-' || lower(hex(erased_print(reference)));
+
+create or replace macro unless_erased(reference) as
+if(erased_print(reference) in (select pruned_prints.print from pruned_prints), erased_name(reference), reference);

@@ -232,3 +232,25 @@ def test_a_pruned_months_review_does_not_blame_the_logs(filled):
     filled.project.prune(as_of="2026-12-01")
     page = filled.project.review("2026-06").read_text()
     assert (page.count("have been pruned"), "Log <code>conversation_ref" in page) == (4, False)
+
+
+def test_a_later_turn_of_an_erased_conversation_counts_under_another_name(filled):
+    filled.project.prune(conversation=NEW)
+    records = [*TRAFFIC, turn(NEW, "2026-08-12", 2, input=1_000_000, output=0) | {"request_id": "msg_2"}]
+    filled.write("logs/again.jsonl", records)
+    filled.project.run()
+    assert (spend(filled), files_holding(filled, NEW)) == ((9, TOTAL + 3), [])
+
+    assert filled.project.prune(conversation=NEW).calls == 1
+    filled.write("logs/once-more.jsonl", records)
+    assert (filled.project.load().already_pruned, spend(filled)) == (2, (9, TOTAL + 3))
+
+
+def test_a_file_with_more_identical_rows_than_were_pruned_adds_the_rest(books):
+    row = event(at="2026-06-01T00:00:00Z", input=1_000_000)
+    books.write("logs/copy.jsonl", [row] * 2)
+    books.load([row] * 2, rates=RATES, settings=KEEP_30_DAYS)
+    for rows in (3, 4):
+        books.project.prune(as_of="2026-08-01")
+        books.load([row] * rows, name=f"logs/{rows}.jsonl")
+        assert spend(books) == (rows, 3 * rows)

@@ -26,6 +26,6 @@ select
     conversation_ref
 from members
 qualify
-    conversation_ref = getvariable('pruned_conversation')
+    conversation_ref in (getvariable('pruned_conversation'), erased_name(getvariable('pruned_conversation')))
     or max(day) over (partition by workload, coalesce(conversation_ref, cast(call_id as varchar)))
     < getvariable('pruned_before')

@@ -60,18 +60,31 @@ insert into pruned_prints
 with prints as (
     select
         place_print(facts) as by_place,
+        facts.request_id is null and facts.conversation_ref is null as is_nameless,
+        coalesce(cast(fact_calls.call_id as varchar), cast(facts.fact_id as varchar)) as call,
         -- An id seen on several turns would match calls that are yet to be made.
         case
             when facts.request_id not in (select reused_ids.request_id from reused_ids) then id_print(facts)
         end as by_id
     from facts
     inner join leaving_facts on facts.fact_id = leaving_facts.fact_id
+    left join fact_calls on facts.fact_id = fact_calls.fact_id
 )
 
-select by_place from prints
-union
 select by_id from prints
-where by_id is not null;
+where by_id is not null
+union
+select by_place from prints
+where not is_nameless
+-- Identical rows with no name are separate calls, so each call leaves a print of its own.
+union all
+select by_place from prints
+where is_nameless
+group by by_place, call;
+
+insert into pruned_prints
+select erased_print(getvariable('pruned_conversation')) as print
+where getvariable('pruned_conversation') is not null;
 
 delete from facts
 where facts.fact_id in (select leaving_facts.fact_id from leaving_facts);
