@@ -180,6 +180,14 @@ case
     when tier is not null then 'standard'
 end;
 
+-- The classes that bills tell apart.
+create or replace macro bill_class(token_class) as
+case
+    when token_class in ('reasoning', 'audio_output', 'image_output') then 'output'
+    when is_fee(token_class) or token_class = 'tool' then 'fee'
+    else replace(token_class, 'audio_', '')
+end;
+
 -- How much of a difference its neighbour's opposite one cancels.
 create or replace macro cancelled(own, other) as
 case

@@ -7,6 +7,8 @@ with periods as (
         currency,
         provider,
         model_key,
+        tier,
+        token_class,
         first_day,
         last_day
     from bill_lines
@@ -18,6 +20,8 @@ weights as (
     select
         rate_cards.provider,
         meeting_name(rate_cards.provider, list_models.list_model, rate_cards.model) as model_key,
+        bill_tier(rate_cards.service_tier) as tier,
+        bill_class(daily_usage.token_class) as token_class,
         date '1970-01-01' + cast(rate_cards.utc_day as integer) as utc_day,
         exchange_rates.currency,
         exchange_rates.rate,
@@ -31,7 +35,8 @@ weights as (
     group by all
 ),
 
--- The model's own spend if there is any, else the provider's, else the ledger's.
+-- The line's own spend if there is any, else its model's, its provider's or the ledger's. At another class's weights,
+-- a right price would look like an overcharge.
 closest as (
     select
         periods.*,
@@ -42,9 +47,13 @@ closest as (
     inner join weights
         on periods.currency = weights.currency and weights.utc_day between periods.first_day and periods.last_day
     qualify rank() over (
-            partition by periods.currency, periods.provider, periods.model_key, periods.first_day, periods.last_day
+            partition by
+                periods.currency, periods.provider, periods.model_key, periods.tier, periods.token_class,
+                periods.first_day, periods.last_day
             order by
-                (periods.model_key = weights.model_key) is true desc, (periods.provider = weights.provider) is true desc
+                (periods.model_key = weights.model_key) is true desc,
+                (periods.provider = weights.provider) is true desc,
+                (periods.token_class = weights.token_class) is true desc, (periods.tier = weights.tier) is true desc
         ) = 1
 ),
 
@@ -62,7 +71,8 @@ select
 from periods
 left join weighted
     on periods.currency = weighted.currency and periods.provider = weighted.provider
-    and periods.model_key is not distinct from weighted.model_key
+    and periods.model_key is not distinct from weighted.model_key and periods.tier is not distinct from weighted.tier
+    and periods.token_class is not distinct from weighted.token_class
     and periods.first_day = weighted.first_day and periods.last_day = weighted.last_day
 left join exchange_rates
     on periods.currency = exchange_rates.currency

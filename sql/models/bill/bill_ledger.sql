@@ -61,11 +61,7 @@ select
     cards.model,
     cards.model_key,
     bill_tier(cards.service_tier) as tier,
-    case
-        when daily_usage.token_class in ('reasoning', 'audio_output', 'image_output') then 'output'
-        when is_fee(daily_usage.token_class) or daily_usage.token_class = 'tool' then 'fee'
-        else replace(daily_usage.token_class, 'audio_', '')
-    end as token_class,
+    bill_class(daily_usage.token_class) as token_class,
     daily_usage.quantity as tokens,
     daily_usage.per_million,
     daily_usage.rate_source,

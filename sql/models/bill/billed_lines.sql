@@ -78,6 +78,8 @@ select
     payers,
     tokens,
     amount,
+    currency,
+    bill_amount,
     rounding
 from counted
 union all by name
