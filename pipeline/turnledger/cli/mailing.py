@@ -80,8 +80,8 @@ def alerts(
 ) -> None:
     """List, show, email or silence incidents.
 
-    An incident is estimator bias, lost pairing, a silent workload, a gap to the bill, a budget's overrun or a spike in
-    spend. With ALERT_ID, shows one as its email tells it.
+    An incident is estimator bias, lost pairing, a silent workload, a serious policy finding, a gap to the bill, a
+    budget's overrun or a spike in spend. With ALERT_ID, shows one as its email tells it.
 
     \b
     turnledger alerts --send --as-of now
