@@ -42,7 +42,6 @@ def open_ledger(path: Path, settings: Settings, progress: Progress, *, write: bo
         if is_new := not path.exists():
             # Whatever fills it needs Arrow, which Python can import while DuckDB sets the file up.
             Thread(target=import_module, args=["pyarrow"]).start()
-            _create_empty(path, settings, progress)
         with _connect(path, settings, progress, write=write) as connection:
             connection.execute("set timezone = 'UTC'; set enable_progress_bar = false")
             if is_new:
@@ -97,16 +96,6 @@ def _first_line(error: Exception) -> str:
     return str(error).splitlines()[0]
 
 
-def _create_empty(path: Path, settings: Settings, progress: Progress) -> None:
-    """Under another name first: a file that a kill or a full disk left without its header could never be opened."""
-    fresh = path.with_name(f"{path.name}.fresh")
-    # The log of a ledger that was deleted must not be replayed into this one.
-    for leftover in (fresh, path.with_name(f"{path.name}.wal")):
-        leftover.unlink(missing_ok=True)
-    _connect(fresh, settings, progress, write=True).close()
-    fresh.replace(path)
-
-
 def _connect(path: Path, settings: Settings, progress: Progress, *, write: bool) -> Connection:
     config: dict[str, Any] = {
         "autoinstall_known_extensions": False,
@@ -140,15 +129,27 @@ def _connect(path: Path, settings: Settings, progress: Progress, *, write: bool)
 
 
 def _attach(path: Path, config: dict[str, Any]) -> Connection:
-    """The only way to choose the size of row groups."""
+    """The only way to choose the size of row groups. Creates the file if need be."""
     connection = duckdb.connect(config=config | {"temp_directory": f"{path}.tmp"})
-    quoted_path = str(path).replace("'", "''")
+
+    def attach(file: Path, then: str) -> None:
+        quoted = str(file).replace("'", "''")
+        connection.execute(f"attach '{quoted}' as ledger (type duckdb, row_group_size {ROW_GROUP_ROWS}); {then}")
+
     try:
-        options = f"type duckdb, row_group_size {ROW_GROUP_ROWS}"
-        return connection.execute(f"attach '{quoted_path}' as ledger ({options}); use ledger; detach memory")
+        if not path.exists():
+            # Under another name first: a file that a kill or a full disk left without its header would never open.
+            fresh = path.with_name(f"{path.name}.fresh")
+            # The log of a ledger that was deleted must not be replayed into this one.
+            for leftover in (fresh, path.with_name(f"{path.name}.wal")):
+                leftover.unlink(missing_ok=True)
+            attach(fresh, then="detach ledger")
+            fresh.replace(path)
+        attach(path, then="use ledger; detach memory")
     except BaseException:
         connection.close()
         raise
+    return connection
 
 
 def _lock_holder(message: str) -> str | None:

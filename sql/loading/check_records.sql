@@ -12,7 +12,7 @@ with typed as (
         problem,
         problem_field,
         event_time as time_text,
-        to_unix_time(event_time) as unix_time,
+        unix_time,
         case when unix_time is null then to_iso_time(event_time, day_first) end as iso_time,
         to_reference(request_id) as request_id,
         is_provider_id,
@@ -69,7 +69,7 @@ with typed as (
         ]) as error_class,
         to_milliseconds(latency_ms) as latency_ms,
         notes
-    from records
+    from (select *, to_unix_time(event_time) as unix_time from records) as dated  -- noqa: LT09, ST05
 ),
 
 timed as (

@@ -20,12 +20,18 @@ with bodies as (
         or entry.errorcode is null
 ),
 
-counted as (
+with_lifetimes as (
     select
         *,
         coalesce(
             bedrock_long_writes(body.usage.cachedetails), whole(body.usage.cache_creation.ephemeral_1h_input_tokens)
-        ) as long_writes,
+        ) as long_writes
+    from bodies
+),
+
+counted as (
+    select
+        *,
         bedrock_counts(
             coalesce(entry.input.inputtokencount, body.usage.inputtokens, body.usage.input_tokens),
             coalesce(
@@ -40,7 +46,7 @@ counted as (
             coalesce(entry.output.outputtokencount, body.usage.outputtokens, body.usage.output_tokens)
         ) as counts,
         unnest(case when len(body.usage.iterations) > 1 then anthropic_passes(body.usage) else [null] end) as pass
-    from bodies
+    from with_lifetimes
 )
 
 select

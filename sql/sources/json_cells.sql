@@ -20,7 +20,7 @@ mended as (
     select
         *,
         if(strict_tree is null, mended_json(raw), raw) as text,
-        either(strict_tree, try(from_json(text, getvariable('structure_tree')))) as tree
+        either(strict_tree, try(from_json(mended_json(raw), getvariable('structure_tree')))) as tree
     from parsed
 )
 

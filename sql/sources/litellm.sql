@@ -12,7 +12,7 @@ with described as (
     from entries
 ),
 
-with_usage as (
+merged as (
     select
         *,
         struct_update(
@@ -23,9 +23,15 @@ with_usage as (
             prompt_tokens := coalesce(nullif(entry.prompt_tokens, ''), metadata.usage_object.prompt_tokens),
             completion_tokens := coalesce(nullif(entry.completion_tokens, ''), metadata.usage_object.completion_tokens),
             total_tokens := null::varchar
-        ) as usage,
-        openai_parts(usage) as parts
+        ) as usage
     from described
+),
+
+with_usage as (
+    select
+        *,
+        openai_parts(usage) as parts
+    from merged
 ),
 
 counted as (

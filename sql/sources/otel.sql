@@ -1,26 +1,31 @@
 -- The spans that carry usage. Those that wrap another are set aside later, as it may be in another file.
 -- noqa: disable=AL03, LT02, PRS
 
--- Held, because numbering takes one thread, and so would all that follows it in the same pass.
-with numbered as materialized (
+with numbered as (
     select
         *,
-        row_number() over () as record_number
+        row_number() over (order by file_id, line) as record_number
     from gathered
     where problem is not null or coalesce(prompt, reply) is not null
+),
+
+judged as (
+    select
+        *,
+        part(cached) + part(written) as cache_tokens,
+        -- By the convention input includes the cache. An emitter that leaves it out shows when the cache is larger.
+        coalesce(getvariable('input_includes_cache'), cache_tokens <= whole(prompt), true) as input_is_total
+    from numbered
 ),
 
 counted as (
     select
         *,
-        part(cached) + part(written) as cache_tokens,
-        -- By the convention input includes the cache. An emitter that leaves it out shows when the cache is larger.
-        coalesce(getvariable('input_includes_cache'), cache_tokens <= whole(prompt), true) as input_is_total,
         event_counts(
             whole(prompt) + if(input_is_total, 0, cache_tokens), whole(cached), whole(written), null, whole(reply),
             whole(reasoning), whole(audio_in), null, whole(audio_out)
         ) as counts
-    from numbered
+    from judged
 )
 
 select

@@ -27,7 +27,7 @@ mended as (
         if(strict_entry is null and strict_envelope is null, mended_json(raw), raw) as text,
         if(
             strict_entry is null and strict_envelope is null,
-            try(from_json(text, getvariable('structure'))),
+            try(from_json(mended_json(raw), getvariable('structure'))),
             strict_entry
         ) as entry
     from parsed
@@ -71,9 +71,9 @@ wrapped as (
     from opened
 ),
 
-bodies as (
+unwrapped as (
     select
-        * exclude (content, wrapper, entry),
+        * exclude (content, wrapper),
         coalesce(envelope.custom_id, wrapper.custom_id) is not null
         and coalesce(wrapper.body, wrapper.response.body, wrapper.result.message) is not null
         or envelope.processed_time is not null as is_batch,  -- The latter is Vertex's batch line.
@@ -86,21 +86,27 @@ bodies as (
             case when contains(wrapper.metadata, '"inputTokens"') then wrapper.metadata end,
             case when wrapper.response is not null then try(json_extract_string(content, '/response')) end,
             case when envelope is not null then content end
-        ) as inner_text,
-        if(inner_text is null, entry, try(from_json(inner_text, getvariable('structure')))) as body
+        ) as inner_text
     from wrapped
+),
+
+bodies as (
+    select
+        *,
+        if(inner_text is null, entry, try(from_json(inner_text, getvariable('structure')))) as body
+    from unwrapped
 ),
 
 -- Every mention of a part of a struct costs DuckDB the struct's whole width, so the widest are taken apart.
 flat as (
     select
-        * exclude (body, inner_text),
+        * exclude (body, inner_text, entry),
         body is null as is_broken,
         unnest(body)
     from bodies
 ),
 
-sorted as (
+with_dialect as (
     select
         *,
         either(usagemetadata, usage_metadata) as gemini_text,
@@ -112,7 +118,14 @@ sorted as (
             when type like 'message%' then 'anthropic'
             when object like 'response%' or usage.input_tokens_details.cached_tokens is not null then 'openai'
             else 'anthropic'
-        end as dialect,
+        end as dialect
+    from flat
+),
+
+sorted as (
+    select
+        *,
+        case when dialect = 'openai' then openai_parts(usage) end as openai,
         case when dialect = 'gemini' then gemini_usage(coalesce(gemini_text, interaction_usage(usage))) end as gemini,
         case
             when dialect = 'gemini' then list_unique(flatten(list_transform(candidates, lambda candidate: coalesce(
@@ -127,7 +140,7 @@ sorted as (
             when dialect is not null and (has_response or envelope is null) then true
             else coalesce(try(holds_response(text)), false)
         end as is_ours
-    from flat
+    from with_dialect
 ),
 
 counted as (
@@ -138,7 +151,6 @@ counted as (
                 json_keys(text), lambda name: name not in getvariable('event_fields') and name <> 'response'
             ))
         end as dropped_names,
-        case when dialect = 'openai' then openai_parts(usage) end as openai,
         case dialect
             when 'openai' then openai_counts(openai, prompt_cache_options.ttl)
             when 'gemini' then gemini_counts(gemini, coalesce(search_queries > 0, false))

@@ -102,6 +102,7 @@ def tune_process() -> None:
     # Imports create many objects and free none; at the default threshold, collecting slows every start.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # Nor is there any point in collecting on the way out.
+    bytes(30 << 20)  # Once glibc has freed this much, it keeps the blocks of a log instead of faulting each in anew.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them reads every installed package's metadata.
 
 

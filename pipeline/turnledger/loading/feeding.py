@@ -106,5 +106,5 @@ def _checked_sql(reader: str, destination: Destination) -> str:
 def _steps(checked: str, log_format: Format) -> str:
     if not log_format.gather:
         return f"checked as ({checked})"
-    gather, links = read_sql(f"sources/{log_format.gather}"), read_sql("loading/store_span_links")
-    return f"gathered as materialized (\n{gather}), linked as (\n{links}), checked as ({checked})"
+    gather, noted = read_sql(f"sources/{log_format.gather}"), read_sql("loading/note_links")
+    return f"lines as (\n{gather}), gathered as (\n{noted}), checked as ({checked})"

@@ -23,18 +23,23 @@ UNWANTED_OPTIMIZERS = "filter_pushdown, filter_pullup, join_order, build_side_pr
 
 
 class Siding:
-    """Takes from route_facts.sql what cannot go straight to `facts`, until its statement has ended."""
+    """Takes from a running statement what cannot go straight to `facts`, until it has ended."""
 
     def __init__(self) -> None:
         self.batches: list[pa.RecordBatch] = []
+        self.links: list[pa.RecordBatch] = []
         self.names: set[str] = set()
 
     def is_full(self) -> bool:
-        return sum(map(len, self.batches)) + len(self.names) >= MAX_WAITING
+        return sum(map(len, self.batches + self.links)) + len(self.names) >= MAX_WAITING
 
     def set_aside(self, records: pa.ChunkedArray) -> pa.Array:
         self.batches += map(pa.RecordBatch.from_struct_array, records.chunks)
         return pa.nulls(len(records), pa.bool_())
+
+    def note_link(self, links: pa.ChunkedArray) -> pa.Array:
+        self.links += map(pa.RecordBatch.from_struct_array, links.chunks)
+        return pa.nulls(len(links), pa.bool_())
 
     def note_names(self, texts: pa.ChunkedArray) -> pa.Array:
         """Each text is a file's id and one record's unlisted names, with NUL between them."""
@@ -45,13 +50,21 @@ class Siding:
 @contextmanager
 def open_siding(connection: Connection) -> Iterator[Siding]:
     siding = Siding()
-    for function in (siding.set_aside, siding.note_names):
+    functions = (siding.set_aside, siding.note_link, siding.note_names)
+    for function in functions:
         connection.create_function(
             function.__name__, function, None, "boolean", type="arrow", null_handling="special", side_effects=True
         )
     yield siding
-    for name in ("set_aside", "note_names"):
-        connection.remove_function(name)
+    for function in functions:
+        connection.remove_function(function.__name__)
+
+
+def _hand_back(connection: Connection, name: str, batches: list[pa.RecordBatch], sql: str) -> None:
+    connection.register(name, feed := Feed(batches[0].schema, batches))
+    scan(connection, feed, sql)
+    connection.unregister(name)
+    batches.clear()
 
 
 def scan(connection: Connection, feed: Feed, sql: str) -> int:
@@ -85,12 +98,11 @@ def store_facts(connection: Connection, feed: Feed, steps: str, siding: Siding, 
     rows = (text.split("\0") for text in siding.names)
     insert_rows(connection, "unlisted_names", ({"file_id": row[0], "name": name} for row in rows for name in row[1:]))
     siding.names.clear()
+    if siding.links:
+        _hand_back(connection, "links", siding.links, read_sql("loading/store_span_links"))
     if not siding.batches:
         return set()
-    waiting, siding.batches = Feed(siding.batches[0].schema, siding.batches), []
-    connection.register("waiting_records", waiting)
-    connection.execute("create temp table checked_records as from waiting_records")
-    connection.unregister("waiting_records")
+    _hand_back(connection, "waiting", siding.batches, "create temp table checked_records as from waiting")
     handed_over = "from checked_records where reject_reason = getvariable('for_companion')"
     mixed_files = {file_id for (file_id,) in connection.execute(f"select distinct file_id {handed_over}").fetchall()}
     if mixed_files:

@@ -86,7 +86,7 @@ class Format:
     rank: int = 50
     """Where two formats recognise a record, the lower rank takes it."""
     gather: str | None = None
-    """A file in sql/sources whose rows are collected first, as `gathered`. They give span links."""
+    """A file in sql/sources whose rows the reader has as `gathered`. They give span links."""
     fills: tuple[str, ...] = ()
     """The optional fields of `facts` that its records mostly have. Others work too, more slowly the first time."""
     drops: str = ""
