@@ -9,8 +9,7 @@ select
     to_reference(links.trace_id) as trace_ref,
     links.span_key,
     links.parent_key,
-    to_reference(links.conversation_ref) as conversation_ref
+    unless_erased(to_reference(links.conversation_ref)) as conversation_ref
 from links
 inner join files on links.file_id = files.file_id
-where
-    trace_print(to_reference(links.trace_id)) not in (select pruned_prints.print from pruned_prints)
+where trace_print(to_reference(links.trace_id)) not in (select pruned_prints.print from pruned_prints)
