@@ -13,6 +13,7 @@ m1,,1000,100,5000,500
 m2,,3000,300,15000,
 dearer,,1000,100,5000,
 dearer,2026-08-01,1500,100,5000,
+plain,,1000,,5000,
 late,2026-08-01,1000,100,5000,
 """
 
@@ -40,7 +41,10 @@ CASES = {
     "retired": (calls(4), [], {"ended_workloads": -4}),
     "searching": (calls(1), calls(1, web_searches_actual=4), {"fees": 2}),
     "priced_late": (calls(1) + calls(6, model="late"), calls(1) + calls(6, model="late"), {"unpriced": 6}),
-    "never_priced": (calls(1), calls(1) + calls(9, model="mystery"), {}),
+    "never_priced": (calls(1), calls(1) + calls(9, model="mystery"), {"volume": 9, "unpriced": -9}),
+    "to_unpriced": (calls(4), calls(1) + calls(3, model="mystery"), {"unpriced": -3}),
+    "from_unpriced": (calls(3, model="mystery"), calls(3), {"unpriced": 3}),
+    "class_unpriced": (calls(2, model="plain"), calls(2, model="plain", read=500), {"unpriced": -1}),
 }
 
 
@@ -88,6 +92,17 @@ def test_a_part_month_meets_the_same_days_and_pruning_changes_nothing(books):
     assert drivers(books, "spend_bridge") == {"volume": 1}
     assert books.project.prune().calls == 52
     assert drivers(books, "spend_bridge") == {"volume": 1}
+
+
+def test_a_late_day_and_a_new_one_reach_the_bridges_of_both_months(books):
+    """The 30th of March meets all of February."""
+    books.load(
+        dated(calls(9), "2026-01-05") + dated(calls(2), "2026-02-28") + dated(calls(3), "2026-03-01"), rates=RATES
+    )
+    sql = "select amount from spend_bridge where driver in ('volume', 'new_workloads') and amount <> 0 order by month"
+    assert books.rows(sql) == [(-7,), (3,)]
+    books.load(dated(calls(1), "2026-02-27") + dated(calls(1), "2026-03-30"), name="logs/more.jsonl")
+    assert books.rows(sql) == [(-6,), (1,)]
 
 
 def test_random_months_add_up_to_the_last_place(books):

@@ -76,10 +76,16 @@ def test_as_of_sees_nothing_later_and_a_silence_is_not_a_saving(ledger):
     assert status(ledger, "actual", "status", as_of="2026-07-20")["chat"] == (None, "no_data")
 
 
-@pytest.mark.parametrize(("so_far", "forecast"), [(30, 2200), (250, 2350)])
-def test_an_unfinished_day_counts_as_a_usual_one_or_more(books, so_far, forecast):
-    books.load(spend("07-01", "08-13", office) + spend("08-14", "08-14", so_far, time="09:00"), rates=RATES)
-    assert status(books, "spend", "spend_forecast")[None] == (940 + so_far, forecast)
+def test_an_unfinished_day_counts_as_a_usual_one_or_more(books):
+    events = spend("07-01", "08-13", office, "slow") + spend("08-14", "08-14", 30, "slow", "09:00")
+    events += spend("07-01", "08-13", office, "fast") + spend("08-14", "08-14", 150, "fast", "09:00")
+    books.load(events + spend("08-14", "08-14", 7, "today", "08:00"), rates=RATES)
+    assert status(books, "spend", "spend_forecast") == {
+        "slow": (970, 2200),
+        "fast": (1090, 2250),
+        "today": (7, None),
+        None: (2067, 4457),
+    }
 
 
 @pytest.fixture(scope="module")
@@ -189,5 +195,7 @@ def test_the_command_and_the_pages(ledger):
     team = Page(ledger.project.review(team="Ops")).text("budget")
     assert "triage" in team
     assert "chat" not in team
+    with pytest.raises(TurnledgerError, match="through 2026-08-14, so it cannot be as of 2026-08-13"):
+        ledger.project.review(as_of="2026-08-13")
     with pytest.raises(TurnledgerError, match="no row for 2025-01"):
         ledger.project.budget("2025-01")

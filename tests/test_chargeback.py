@@ -2,6 +2,7 @@
 
 import csv
 import random
+import shutil
 from datetime import date
 from decimal import Decimal
 from fractions import Fraction
@@ -9,7 +10,7 @@ from fractions import Fraction
 import pytest
 
 from bill_files import openai_times
-from books import event
+from books import Books, event
 from report_pages import Page
 from turnledger.errors import TurnledgerError
 
@@ -136,10 +137,17 @@ def test_a_usage_report_alone_charges_nothing(books):
     assert amounts(books) == [("a", "1")]
 
 
-@pytest.mark.parametrize("billed", [None, 24])
-def test_a_closed_month_stays_as_signed_and_late_calls_are_charged_once(books, billed):
+@pytest.fixture(scope="module")
+def summer(module_books):
     events = [call("a", 1000, "2026-07-01"), call("b", 3000, "2026-07-31"), call("a", 5000, "2026-08-31")]
-    books.load([*events, call("a", 1000, "2026-09-02")], rates=RATES, settings=shared("seats", 8, "2026-07"))
+    module_books.load([*events, call("a", 1000, "2026-09-02")], rates=RATES, settings=shared("seats", 8, "2026-07"))
+    module_books.project.reconcile()
+    return module_books.path
+
+
+@pytest.mark.parametrize("billed", [None, 24])
+def test_a_closed_month_stays_as_signed_and_late_calls_are_charged_once(summer, tmp_path, billed):
+    books = Books(shutil.copytree(summer, tmp_path / "project"))
     if billed:
         bill(books, m07=billed)
     assert books.project.close("2026-07").cost == 4
@@ -160,9 +168,8 @@ def test_a_closed_month_stays_as_signed_and_late_calls_are_charged_once(books, b
         lines(books)
 
 
-def test_a_late_bill_and_an_edited_shared_cost_are_booked_and_shown_once(books):
-    events = [call("a", 1000, "2026-07-01"), call("b", 3000, "2026-07-31"), call("a", 5000, "2026-08-31")]
-    books.load([*events, call("a", 1000, "2026-09-02")], rates=RATES, settings=shared("seats", 8, "2026-07"))
+def test_a_late_bill_and_an_edited_shared_cost_are_booked_and_shown_once(summer, tmp_path):
+    books = Books(shutil.copytree(summer, tmp_path / "project"))
     books.project.close("2026-07")
     july = lines(books, "2026-07")
     books.write("turnledger.toml", shared("seats", 4, "2026-07"))

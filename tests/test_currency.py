@@ -1,11 +1,15 @@
 """A ledger in euros whose rates are in dollars. 1,000 tokens of m1 cost $1."""
 
 import csv
+from datetime import date
 from decimal import Decimal
 
 import pyarrow.parquet as pq
 import pytest
 
+import bill_files
+from bill_files import Item
+from books import event
 from report_pages import Page
 from spending import RATES, spend
 from turnledger.errors import TurnledgerError
@@ -81,3 +85,22 @@ def test_the_day_is_the_projects(books):
     books.write("exchange_rates.csv", HEADER + "2026-08,USD,EUR,0.9\n")
     books.load(spend("07-31", "07-31", 10), rates=RATES, settings=EURO + 'timezone = "Europe/Berlin"')
     assert books.value("select cost from calls") == 9
+
+
+def test_only_a_real_overcharge_is_disputed_and_in_the_bills_currency(books):
+    """Input is used while the dollar is cheap, and output once it is dear. Only the 5th's input is overcharged."""
+    model, day = "claude-sonnet-4-5", date(2026, 8, 3)
+    usage = [("03T10", 10**5, 0), ("03T20", 0, 10**5), ("05T10", 10**5, 0)]
+    events = [event(at=f"2026-08-{at}:00:00Z", model=model, input=sent, output=back) for at, sent, back in usage]
+    books.write(
+        "exchange_rates.csv", HEADER + "2026-08-03,USD,EUR,0.8\n2026-08-04,USD,EUR,0.9\n2026-08-05,USD,EUR,0.7\n"
+    )
+    books.load(events, rates=f"model,input,output\n{model},2,8\n", settings=EURO + 'timezone = "Asia/Tokyo"')
+    items = [Item(day, model, "input", 10**5, Decimal("0.2")), Item(day, model, "output", 10**5, Decimal("0.8"))]
+    items.append(Item(date(2026, 8, 5), model, "input", 10**5, Decimal("0.25")))
+    for name, content in bill_files.anthropic_api(items).items():
+        books.project.load(books.write(f"bills/{name}", content))
+    assert books.rows("select day(first_day), amount from bill_disputes") == [(5, Decimal("0.035"))]
+    [row] = rows_of(books.project.export("dispute")[0])
+    columns = "contracted_per_million", "billed_per_million", "amount", "currency"
+    assert [row[column] for column in columns] == ["2", "2.5", "0.05", "USD"]

@@ -48,7 +48,8 @@ def _budget_table(rows: Rows, currency: str) -> str:
                 name: row[f"spend_{name}"] for name in row if name.startswith("forecast")
             }
         figures = [row[name] for name in amounts.values()]
-        lines.append((row["scope"], owner_name(row), *figures, row["runs_out_on"], STATUSES[row["status"]]))
+        caveat = ", some unpriced" if row["unpriced_tokens"] and row["actual"] is not None else ""
+        lines.append((row["scope"], owner_name(row), *figures, row["runs_out_on"], STATUSES[row["status"]] + caveat))
     days = f", days {total['from_day'].day} to {total['through_day'].day}" if total["through_day"] else ""
     notes = [] if total["is_whole"] else ["The forecast and its 80% range are modelled, and need a week of data."]
     notes += [

@@ -31,7 +31,8 @@ matched as (
     from written
     inner join names
         on written.scope = names.scope
-        and translate(lower(written.name), ' _-', '') = translate(lower(names.name), ' _-', '')
+        and translate(nfc_normalize(lower(written.name)), ' _-', '')
+        = translate(nfc_normalize(lower(names.name)), ' _-', '')
     group by written.scope, written.name
 )
 
