@@ -29,6 +29,7 @@ def run(bench: Bench) -> None:
     bench.check("The sweep", found, expected | {"scenarios": 30})
     bench.notes.append(f"- The baseline is {rows[0]['baseline_error']:+.2%} from the actual cost.")
     bench.measure("The same, Python", api(f"project.replay(thresholds={THRESHOLDS!r})"))
+    bench.measure("The default sweep, which adds ten thresholds for each workload", cli("replay", "--sweep"))
     bench.measure("One threshold, with false triggers", cli("replay", "--compact-at", "60k"))
     bench.measure("The sweep, with tool results cleared, a one-hour cache and another model", cli(
         *SWEEP, "--clear-tool-results", "5", "--tool-result-share", "0.8", "--cache-lifetime", "1h",

@@ -149,6 +149,9 @@ def test_audio_is_replayed_at_audio_rates(replay):
 def test_each_model_keeps_its_own_summary_size(replay):
     # On m1: 32,500 in at 3 and 500 out at 15. On m2: 33,500 at 1 and 1,500 at 5. Ten of each.
     assert cost(replay("two-models", compact_at=10_500)) == Decimal("1.46")
+    # One policy for both takes their mean.
+    report = replay("two-models", compact_at=9500)
+    assert (report.rows[0]["summary_tokens"], report.rows[0]["compactions"]) == (1000, 20)
 
 
 def test_summaries_stay_with_the_model_that_wrote_them(replay):

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import groupby
+from itertools import compress, groupby
+
+import numpy as np
 
 from turnledger.formatting import counted
 from turnledger.guard.policy import DefinitionError, Policy
@@ -87,12 +89,12 @@ def policy_blocks(study: Study, results: Results, question: Question) -> list[st
     threshold, compaction = question.levers.compact_at, study.scenario(question).compaction
     if threshold is None or compaction is None or (workload := results.workload) is None:
         return []
-    present = {
-        policy: int(compaction.summary[row["group_number"]])
-        for row, policy in zip(study.recorded.groups, study.policies, strict=True)
-        if row["workload"] == workload
-    }
-    blocks = [_block(policy, workload, threshold, summary) for policy, summary in present.items()]
+    is_theirs = np.array([row["workload"] == workload for row in study.recorded.groups])
+    blocks = []
+    for policy in dict.fromkeys(compress(study.policies, is_theirs)):
+        is_governed = is_theirs & np.array([other == policy for other in study.policies])
+        summary = study.habits.typical(compaction.summary, is_governed) or int(compaction.summary[is_governed].max())
+        blocks.append(_block(policy, workload, threshold, summary))
     if stuck := results.tallies[question].counts["turns_not_shrunk"]:
         blocks[0] = f"# {not_shrunk(stuck)}\n{blocks[0]}"
     return blocks

@@ -64,6 +64,7 @@ class ReplayWords:
         distance = "an unknown distance from" if error is None else "the same as"
         if error:
             distance = f"{abs(error):.1%} {'under' if error < 0 else 'over'}"
+            distance = "within 0.1% of" if distance.startswith("0.0%") else distance
         check = (
             f"With nothing changed, the replay of {counted(row['calls'], 'call')} comes to "
             f"{self._money(row['baseline_cost'])}, {distance} the actual {self._money(row['actual_cost'])}."
