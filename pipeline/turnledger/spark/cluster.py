@@ -1,10 +1,11 @@
 """Runs translated models on Spark. Tables pass between the engines as Parquet, never through this process."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from turnledger.errors import TurnledgerError
@@ -23,6 +24,9 @@ from turnledger.spark.catalog import (
 from turnledger.spark.session import EARLIER_FIGURES_STAND, open_session, reporting_failures
 from turnledger.spark.storage import Storage, parquet_views, read_parquet_sql
 from turnledger.spark.translation import translate
+
+# A healthy cluster can take this long to start its first executor.
+LEAST_WAIT_SECONDS = 60
 
 
 @contextmanager
@@ -59,21 +63,24 @@ class Cluster:
             self._connection, "select 1 as one", self.storage.new_folder("probe") / "one.parquet"
         )
 
-        def read_probe() -> None:
-            self._session.addTag("turnledger-probe")
-            with reporting_failures(f"read {self.storage.root}, which every worker must mount at that path"):
-                self._session.read.schema("one int").parquet(f"file://{probe}").collect()
+        answer: Future[object] = Future()
 
-        with ThreadPoolExecutor(1) as background:
+        def read_probe() -> None:
             try:
-                background.submit(read_probe).result(seconds)
-            except TimeoutError:
-                raise TurnledgerError(
-                    f"No Spark worker took a task within {seconds:g} s. Start one, ask for less memory or fewer cores "
-                    f"in [spark.config], or raise wait_seconds in {SETTINGS_FILE}. {EARLIER_FIGURES_STAND}"
-                ) from None
-            finally:
-                self._session.interruptTag("turnledger-probe")
+                answer.set_result(self._session.read.schema("one int").parquet(*_uris([probe])).collect())
+            except Exception as error:
+                answer.set_exception(error)
+
+        # Nothing waits for the thread: it ends when the session does.
+        Thread(target=read_probe, daemon=True).start()
+        try:
+            with reporting_failures(f"read {self.storage.root}, which every worker must mount at that path"):
+                answer.result(max(seconds, LEAST_WAIT_SECONDS))
+        except TimeoutError:
+            raise TurnledgerError(
+                "No Spark worker took a task in time. Start one, ask for less memory or fewer cores in [spark.config], "
+                f"or raise wait_seconds in {SETTINGS_FILE}. {EARLIER_FIGURES_STAND}"
+            ) from None
 
     def run(self, model: Model) -> Model:
         """Runs a model or an audit. Returns one with the same first line and types that reads the result in DuckDB."""
