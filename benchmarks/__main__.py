@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from benchmarks import bills, claude_code, events, files, guard, readers, replay, review, scale, shapes
+from benchmarks import bills, claude_code, events, files, guard, readers, replay, review, scale, shapes, spark
 from benchmarks.bench import Bench, Options
 
 # A job generates its input in bench.folder, measures commands on it, and checks their totals.
@@ -28,6 +28,7 @@ JOBS: dict[str, Callable[[Bench], None]] = {
     "replay": replay.run,
     "review": review.run,
     "guard": guard.run,
+    "spark": spark.run,
 }
 POSITIVE = click.IntRange(min=1)
 
