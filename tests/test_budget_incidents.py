@@ -6,6 +6,7 @@ from benchmarks.forecast import backtest
 
 from smtp import MailServer
 from spending import RATES, office, spend
+from test_incremental import differences_from_a_whole_build
 
 ALERTS = "select alert_id, opened_on, resolved_on from variance_alerts where kind = '{}' order by opened_on"
 
@@ -63,6 +64,17 @@ def test_a_spike_keeps_its_id_over_a_weekend_and_late_data(books):
     books.load(more + spend("08-17", "08-17", 2000, time="09:00"), name="logs/more.jsonl")
     assert books.rows(ALERTS.format("spike")) == [(alert_id, date(2026, 8, 13), date(2026, 8, 21))]
     assert books.rows(ALERTS.format("spike"), as_of="2026-08-20") == [(alert_id, date(2026, 8, 13), None)]
+
+
+def test_late_days_reach_every_forecast_that_learnt_from_them(books):
+    """Early July's Tuesdays decide whether the 28th is a spike, and September's forecasts learn from the 28th."""
+    books.write("budgets.csv", "month,workload,amount\n2026-07,chat,3000\n2026-09,chat,2000\n")
+    events = spend("05-01", "09-03", office) + spend("07-28", "07-28", 900, time="09:00")
+    books.load([record | {"request_id": record["event_time"]} for record in events], rates=RATES)
+    assert [opened_on for _, opened_on, _ in books.rows(ALERTS.format("spike"))] == [date(2026, 7, 28)]
+    books.load(spend("07-01", "07-04", 800, time="09:00"), name="logs/late.jsonl")
+    assert [opened_on for _, opened_on, _ in books.rows(ALERTS.format("spike"))] == [date(2026, 7, 1)]
+    assert differences_from_a_whole_build(books) == {}
 
 
 def test_on_weekday_noise_the_range_holds_and_alarms_are_rare(tmp_path):

@@ -27,7 +27,8 @@ linked as (
 summed as (
     select
         is_past, month, series, scope, name, day,
-        [sum(part[1]), sum(part[2]), sum(part[3]), sum(part[4]), sum(part[5]), sum(part[6]), sum(part[7])] as parts_week,
+        [sum(part[1]), sum(part[2]), sum(part[3]), sum(part[4]), sum(part[5]), sum(part[6]), sum(part[7])]
+            as parts_week,
         -- An unfinished day counts as a usual one, unless it has already passed that.
         sum(least(spent_next_day, part[1])) filter (where is_part) as expected_so_far,
         any_value(next_week) filter (where is_whole) as whole_week,
