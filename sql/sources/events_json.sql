@@ -8,27 +8,29 @@ with decoded as (
     from json_records
 ),
 
-parsed as (
+keyed as (
     select
         *,
-        try(from_json(logged_text, getvariable('structure'))) as logged_fields
+        try(json_keys(logged_text)) as logged_keys
     from decoded
 ),
 
 mended as (
     select
         *,
+        -- Most records have one of a few lists of keys, of which all is known beforehand.
+        list_position(getvariable('usual_keys'), logged_keys) as layout_number,
         case
-            when logged_fields is not null then logged_text
+            when logged_keys is not null and prefix(logged_text, '{') then logged_text
             when json_valid(mended_json(logged_text)) then mended_json(logged_text)
         end as text
-    from parsed
+    from keyed
 ),
 
-keyed as (
+laid_out as (
     select
         *,
-        list_filter(json_keys(text), lambda name: name not in getvariable('event_fields')) as other_keys
+        if(layout_number is null, key_layout(json_keys(text)), getvariable('usual_layouts')[layout_number]) as layout
     from mended
 ),
 
@@ -36,9 +38,9 @@ keyed as (
 respelled as (
     select
         *,
-        list_filter(other_keys, lambda name: squashed(name) not in getvariable('squashed_fields')) as dropped_names,
+        layout.dropped_names,
         case
-            when len(dropped_names) < len(other_keys)
+            when layout.is_respelled
                 then coalesce(try(cast(to_json(map_from_entries(list_transform(
                     list_filter(
                         map_entries(from_json(text, '"map(varchar, json)"')),
@@ -49,15 +51,21 @@ respelled as (
                         entry.value
                     )
                 ))) as varchar)), 'null')
-            when logged_fields is null then text
         end as corrected_text,
+        case when layout.may_be_response then holds_response(text) end as is_handed_over
+    from laid_out
+),
+
+parsed as (
+    select
+        *,
         case
-            when list_has_any(other_keys, [
-                'response', 'usage', 'usageMetadata', 'usage_metadata', 'message', 'metadata', 'custom_id', 'object',
-                'type', 'candidates'
-            ]) then holds_response(text)
-        end as is_handed_over
-    from keyed
+            when layout_number is not null and corrected_text is null then cast_to_type(
+                from_json(text, getvariable('usual_structure')), from_json('{}', getvariable('structure'))
+            )
+            else from_json(coalesce(corrected_text, text), getvariable('structure'))
+        end as fields
+    from respelled
 )
 
 select
@@ -73,13 +81,10 @@ select
         when is_handed_over then getvariable('for_companion')
         when corrected_text = 'null' then 'has one field under two spellings; keep one'
         when len(dropped_names) = 0 then null  -- A listed field that is nested fails its own check.
-        when not regexp_matches(text, '(?:[\[{][^\[\]{}]*){200}') then null
+        when strlen(text) - strlen(replace(replace(text, '{', ''), '[', '')) < 200 then null
         when regexp_matches(regexp_replace(text, '"(?:[^"\\]|\\.)*"', '', 'g'), '(?:[\[{][^\[\]{}]*){200}')
             then 'is nested 200 levels deep, past the limit'
     end) as problem,
-    unnest(case  -- noqa: AL03
-        when corrected_text is null then logged_fields
-        else from_json(corrected_text, getvariable('structure'))
-    end)
-from respelled
+    unnest(fields)  -- noqa: AL03
+from parsed
 where problem is not null or not is_blank_line(logged_text)

@@ -1,10 +1,12 @@
 """Streams files through their format's SQL and the shared checks into `facts` and `rejected_records`."""
 
-from collections import defaultdict
+import json
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +16,7 @@ from turnledger.ledger import Connection, Progress, insert_rows, read_info, set_
 from turnledger.loading.batches import integers
 from turnledger.loading.feeding import SLICE_BYTES, feed_format
 from turnledger.loading.formats import FORMATS
-from turnledger.loading.formats.base import squashed
+from turnledger.loading.formats.base import squashed, text
 from turnledger.loading.formats.events import EVENT_FIELDS
 from turnledger.loading.json_records import JsonDocument, JsonLines
 from turnledger.loading.manifest import FileEntry
@@ -26,6 +28,7 @@ from turnledger.results import LoadResult
 from turnledger.settings import Settings
 
 CLOCK_SKEW = timedelta(minutes=10)
+USUAL_LAYOUTS, LAYOUT_SAMPLE = 8, 200
 
 Reads = list[tuple[FileEntry, Recognised]]
 
@@ -72,7 +75,7 @@ def _read_group(
     log_format, is_json = first.log_format, isinstance(first.records, JsonLines | JsonDocument)
     for name, option in first.options.items():
         connection.execute(f"set variable {name} = ?::{'varchar' if name == 'workload_from' else 'boolean'}", [option])
-    add_fields(connection, _usual_fields(first))
+    _expect_fields(connection, first)
     # Reading moves a file's place on, and its companion must start from the same one.
     unread = [(entry, replace(found, records=copy(found.records))) for entry, found in group]
     batches = _batches(group, settings, progress, result)
@@ -85,14 +88,18 @@ def _read_group(
         _note_table_leftovers(connection, group, result)
 
 
-def _usual_fields(recognised: Recognised) -> set[str]:
-    """The fields that the file is expected to fill. With their columns in place, its records need not wait."""
-    names = set(recognised.log_format.fills)
-    if recognised.log_format.name == "events":
-        records = recognised.records
-        is_json = isinstance(records, JsonLines | JsonDocument)
-        names.update(next(sample(copy(records)), {}) if is_json else records.grids[0][0])
-    return {name.removesuffix("_actual") for name in names}
+def _expect_fields(connection: Connection, recognised: Recognised) -> None:
+    """Prepares for the fields that the first records have. Records with others are read as well, more slowly."""
+    records, layouts = recognised.records, []
+    if recognised.log_format.name == "events" and isinstance(records, JsonLines | JsonDocument):
+        found = Counter(map(tuple, filter(None, islice(sample(copy(records)), LAYOUT_SAMPLE))))
+        layouts = [list(keys) for keys, _ in found.most_common(USUAL_LAYOUTS) if "".join(keys).isprintable()]
+    fields = [name for name in EVENT_FIELDS if any(name in keys for keys in layouts)]
+    connection.execute("set variable usual_keys = ?::varchar[][]", [layouts])
+    set_variable(connection, "usual_structure", json.dumps(text("event_time", *fields)))
+    if recognised.log_format.name == "events" and not isinstance(records, JsonLines | JsonDocument):
+        fields = list(records.grids[0][0])
+    add_fields(connection, {name.removesuffix("_actual") for name in (*fields, *recognised.log_format.fills)})
 
 
 def _batches(reads: Reads, settings: Settings, progress: Progress, result: LoadResult) -> Iterator[pa.RecordBatch]:

@@ -49,7 +49,7 @@ FORMATS = [
         FACTS,
         JsonReader("events_json", text(*EVENT_FIELDS), are_event_names, companion="responses"),
         TableReader("events_table", Columns(EVENT_FIELDS, are_event_names, time="event_time")),
-        macros=("holds_response",),
+        macros=("holds_response", "event_keys"),
         rank=10,
     )
 ]
