@@ -139,3 +139,9 @@ def test_no_table_of_the_demo_is_wider_than_a_desktop_page(paths, tab):
     tab.evaluate(OPEN_EVERYTHING)
     too_wide = "boxes => boxes.filter(box => box.scrollWidth > box.clientWidth).map(box => box.ariaLabel)"
     assert tab.locator(".scroll").evaluate_all(too_wide) == []
+
+
+def test_a_conversation_shows_whether_it_is_open(paths, tab):
+    tab.goto(paths["demo"].as_uri())
+    marks = "[...document.querySelectorAll('.line')].map(line => getComputedStyle(line, '::before').content)"
+    assert tab.evaluate(marks)[:3] == ['""', '"−"', '"+"']

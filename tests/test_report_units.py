@@ -99,3 +99,21 @@ def test_inputs_count_the_months_records_and_quote_only_a_finished_files_checksu
     assert page.table("inputs") == [["events.jsonl", "events", "6", "holds later months too"]]
     checksum = module_books.value("select checksum from source_files")
     assert Page(module_books.project.review("2026-09")).table("inputs") == [["events.jsonl", "events", "121", checksum]]
+
+
+def test_a_partly_pruned_month_says_what_its_conversations_leave_out(books):
+    calls = [call("08-03T12:00", conversation=name, input=size) for name, size in (("dear", 9000), ("cheap", 1000))]
+    books.load(calls, rates=RATES)
+    books.project.prune(conversation="dear")
+    page = Page(books.project.review())
+    assert "1 conversation cost $0.01, 10.0% of spend" in page.text("conversations")
+    for section in ("units", "conversations"):
+        assert "This leaves out 1 pruned call of the month's 2." in page.text(section)
+
+
+def test_failures_are_unknown_where_no_outcome_was_logged(books):
+    silent = event(at="2026-08-03", workload="silent", input=9000, output=0)
+    books.load([silent, call("08-03T12:00", input=1000, result="failed")], rates=RATES)
+    rows = Page(books.project.review()).table("failed-and-retried-calls")
+    assert rows[0] == ["silent", "", "", "", "", ""]
+    assert rows[1][:3] == ["agent", "1", "0.01"]

@@ -1,11 +1,4 @@
--- Stands the named conversations' calls in for the ledger's, so that the views on top work on those alone.
--- Naming their days lets DuckDB pass over the rest of a table without reading it.
-
-create or replace temp table named_calls as
-select * from stored_calls
-where
-    day in (select unnest(getvariable('named_days')))
-    and conversation_ref in (select unnest(getvariable('named_conversations')));
+-- Stands the table named_calls in for the ledger's calls, so that the views on top work on those alone.
 
 create or replace temp table named_parts as
 select * from turn_parts

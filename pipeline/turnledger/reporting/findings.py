@@ -71,7 +71,7 @@ def _unit_costs(figures: Figures) -> Finding | None:
     ]
     if not costs:
         return None
-    finding = Finding(f"On average {listed(costs)}.", "measured")
+    finding = Finding(f"On average {listed(costs)}.", "measured", _without_pruned(figures))
     if total["previous_per_turn"] and total["per_turn"] is not None:
         finding.details.append(f"Last month a turn cost {figures.unit_cost(total['previous_per_turn'])}.")
     if total["per_task"] is None:
@@ -86,9 +86,14 @@ def _conversations(figures: Figures) -> Finding | None:
     cost, everyone = sum(row["cost"] for row in rows), rows[0]["all_conversations"]
     which = f"The costliest {len(rows)} of {everyone:,} conversations"
     which = which if everyone > len(rows) else f"The month's {counted(everyone, 'conversation')}"
-    return Finding(
-        f"{which} cost {figures.money(cost)}" + (f", {share(cost, spend)} of spend." if spend else "."), "measured"
-    )
+    answer = f"{which} cost {figures.money(cost)}" + (f", {share(cost, spend)} of spend." if spend else ".")
+    return Finding(answer, "measured", _without_pruned(figures))
+
+
+def _without_pruned(figures: Figures) -> list[str]:
+    totals = figures.first("totals")
+    pruned = f"This leaves out {counted(totals['pruned_calls'], 'pruned call')} of the month's {totals['calls']:,}."
+    return [pruned] if totals["pruned_calls"] else []
 
 
 def _left_out(figures: Figures) -> list[str]:

@@ -67,8 +67,12 @@ class Reader:
         connection = self._connection
         set_variable(connection, "named_workloads", [row["workload"] for row in named])
         set_variable(connection, "named_conversations", [row["conversation_ref"] for row in named])
-        days = {day for row in named for day in range(row["began_on"].toordinal(), row["ended_on"].toordinal() + 1)}
-        set_variable(connection, "named_days", [date.fromordinal(day) for day in days])
+        # One plain filter for each conversation lets DuckDB pass over other days and rows without reading them.
+        one = "from stored_calls where day between ? and ? and workload = ? and conversation_ref = ?"
+        connection.execute(
+            f"create or replace temp table named_calls as {' union all '.join([one] * len(named))}",
+            [row[name] for row in named for name in ("began_on", "ended_on", "workload", "conversation_ref")],
+        )
         connection.execute(read_sql("reports/named_calls"))
         turns = fetch_dicts(connection, read_sql("reports/turns"))
         connection.execute("drop view temp.stored_calls; drop view temp.turn_parts")

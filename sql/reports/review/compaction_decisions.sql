@@ -23,6 +23,7 @@ select
     'Compact later, or not at all' as action,
     format('{:,} of {:,} compactions got the turns that they needed to pay back.', paid_back, compactions) as evidence,
     saving,
+    true as is_ceiling,
     'modelled' as basis
 from losses
 where saving > 0
