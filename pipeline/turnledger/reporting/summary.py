@@ -88,6 +88,7 @@ def _against_last_month(figures: Figures) -> str | None:
         return None
     change = bridge["cost"] - bridge["previous_cost"]
     period = f"the same days of {previous_month(figures)}" if bridge["through_day"] else previous_month(figures)
+    period += f" (the last day is logged only to {bridge['stops_at']})" if bridge.get("stops_at") else ""
     return f"{_gap(figures, change, bridge['previous_cost'], 'more than', 'less than', 'the same as')} in {period}"
 
 
