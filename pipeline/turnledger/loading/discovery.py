@@ -155,6 +155,6 @@ class PathKeys:
         def shown(part: str, is_folder: bool) -> str:
             if PERSONAL_NAME.search(part) or (is_folder and folders_are_private and not NEUTRAL_FOLDER.fullmatch(part)):
                 return f"h_{self._hash(part, 6)}"
-            return "".join(character if character.isprintable() else "?" for character in part)
+            return part if part.isprintable() else "".join(sign if sign.isprintable() else "?" for sign in part)
 
         return "/".join(shown(part, place < len(parts)) for place, part in enumerate(parts, start=1))

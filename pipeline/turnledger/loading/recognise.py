@@ -57,9 +57,7 @@ def recognise(file: RawFile, source: "Source") -> Recognised | None:
 
 def _find_format(file: RawFile, formats: list[Format], *, is_stated: bool) -> Recognised | None:
     head = file.text_head()
-    is_binary = head.startswith(("PAR1", "PK\x03\x04"))
-    layouts = [] if is_binary else _json_layouts(head)
-    for depth in layouts:
+    for depth in _json_layouts(head):
         for record in islice(sample(_records(file, depth)), SAMPLE_RECORDS):
             for log_format in formats:
                 if log_format.json and log_format.json.recognises(record):
@@ -70,20 +68,25 @@ def _find_format(file: RawFile, formats: list[Format], *, is_stated: bool) -> Re
         for log_format in formats:
             if log_format.table and (table := find_table(file, log_format.table.columns)):
                 return Recognised(log_format, table)
-    if is_stated and formats[0].json and layouts:
+    if is_stated and formats[0].json and (layouts := list(_json_layouts(head))):
         return Recognised(formats[0], _records(file, layouts[0]))
     if file.is_gzipped and len(file.head()) < HEAD_BYTES:
         list(file.blocks())  # Raises if the head is short because the data is damaged.
     return None
 
 
-def _json_layouts(head: str) -> list[int | None]:
+def _json_layouts(head: str) -> Iterator[int | None]:
     """The depths at which records may lie, the likeliest first. None is one record per line."""
-    if "{" not in head:
-        return []
-    documents: list[int | None] = [0] if head.lstrip().startswith(("{", "[")) else []
-    documents += [1] if OPENS_WRAPPER.match(head) else []
-    return [*documents, None] if OPENS_DOCUMENT.match(head) else [None, *documents]
+    if "{" not in head or head.startswith(("PAR1", "PK\x03\x04")):
+        return
+    if not (is_document := OPENS_DOCUMENT.match(head)):
+        yield None
+    if head.lstrip().startswith(("{", "[")):
+        yield 0
+    if OPENS_WRAPPER.match(head):
+        yield 1
+    if is_document:
+        yield None
 
 
 def _records(file: RawFile, depth: int | None) -> JsonLines | JsonDocument:
@@ -94,7 +97,7 @@ def sample(records: JsonLines | JsonDocument) -> Iterator[dict[str, Any]]:
     """The first records, with an empty one in place of any that is not a JSON object."""
     for text in records.texts():
         try:
-            record = json.loads(text.decode("utf-8-sig", errors="replace"))
+            record = json.loads(text.decode(errors="replace").removeprefix("\ufeff"))
         except (ValueError, RecursionError):
             record = None
         yield record if isinstance(record, dict) else {}

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import duckdb
 import pyarrow as pa
+from duckdb.func import ARROW, SPECIAL
 
 from turnledger.errors import TurnledgerError
 from turnledger.ledger import Connection, fetch_dicts, insert_rows, set_variable, unlogged_fields
@@ -53,7 +54,7 @@ def open_siding(connection: Connection) -> Iterator[Siding]:
     functions = (siding.set_aside, siding.note_link, siding.note_names)
     for function in functions:
         connection.create_function(
-            function.__name__, function, None, "boolean", type="arrow", null_handling="special", side_effects=True
+            function.__name__, function, None, "boolean", type=ARROW, null_handling=SPECIAL, side_effects=True
         )
     yield siding
     for function in functions:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
 from itertools import pairwise, product
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 from turnledger.errors import TurnledgerError, did_you_mean
@@ -40,6 +42,12 @@ DAY_SECONDS = 86_400
 @cache
 def installed_version() -> str:
     return version("genai-prices")
+
+
+def import_list_early(connection: Connection) -> None:
+    """A first build will need the list, which Python can import while DuckDB works on the models before it."""
+    if connection.execute("select 1 from facts where not exists (from list_models) limit 1").fetchall():
+        Thread(target=import_module, args=["genai_prices.data"]).start()
 
 
 def look_up_models(connection: Connection, settings: Settings, keys: str = "price_keys") -> None:
