@@ -14,7 +14,7 @@ import nights
 from books import Books, event
 from turnledger import AuditError, Project
 from turnledger.models import Model, audits, models
-from turnledger.refresh import passes, slices
+from turnledger.refresh import passes, shadows, slices
 from turnledger.refresh.analysis import Analysis
 from turnledger.refresh.pricing import Pricing
 from turnledger.refresh.shadows import count
@@ -124,7 +124,7 @@ class History:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_any_sequence_of_changes_equals_a_build_from_nothing(books, monkeypatch, seed):
     rng = random.Random(seed)
-    monkeypatch.setattr(passes, "WHOLE_SHARE", 1)
+    monkeypatch.setattr(passes, "WHOLE_SHARE", 1000)
     history = History(books, rng, 6)
     history.night()
     books.project.reconcile()
@@ -144,6 +144,7 @@ def test_any_sequence_of_changes_equals_a_build_from_nothing(books, monkeypatch,
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_build_in_slices_equals_a_build_in_one(books, monkeypatch, seed):
     monkeypatch.setattr(slices, "SLICE_FACTS", 350)
+    monkeypatch.setattr(shadows, "WORTH_FREEING_BYTES", 20_000_000)
     history = History(books, random.Random(seed), 1)
     with watching() as seen:
         history.night()

@@ -1,5 +1,14 @@
 -- What the written files add up to, by plain sums.
 
+with rates as (
+    select distinct
+        model,
+        input,
+        cache_read,
+        output
+    from read_csv(getvariable('rates'), all_varchar = true)
+)
+
 select
     count(*) as calls,
     sum(events.input_tokens_actual) as input_tokens,
@@ -14,11 +23,4 @@ select
     count(*) filter (where events.compaction_triggered and events.retry_count = 0) as compactions,
     arg_max(events.conversation_ref, (events.turn_number, events.conversation_ref)) as longest_conversation
 from read_json(getvariable('events')) as events
-inner join (
-    select distinct
-        model,
-        input,
-        cache_read,
-        output
-    from read_csv(getvariable('rates'), all_varchar = true)
-) as rates on events.model = rates.model
+inner join rates on events.model = rates.model

@@ -8,7 +8,7 @@ select
             '%Y-%m-%dT%H:%M:%SZ'
         ) as event_time,
         'conv_' || left(md5(concat_ws('/', sample.conversation_ref, copies.number, getvariable('quarters_ago'))), 12)
-        as conversation_ref
+            as conversation_ref
     )
 from read_json('sample.jsonl') as sample
 cross join range(getvariable('copies')) as copies (number)

@@ -6,7 +6,7 @@ with numbered as (
         number // getvariable('turns') as conversation,
         number % getvariable('turns') + 1 as turn_number,
         1000 + 40 * (number % getvariable('turns') % 200) + hash(getvariable('seed'), number) % 30 as prompt
-    from range(getvariable('events')) as events (number)
+    from range(getvariable('events')) as events (number)  -- noqa: AL05
 )
 
 select

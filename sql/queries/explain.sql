@@ -6,6 +6,13 @@ with chosen as (
     where conversation_ref = $conversation  -- noqa: LXR, PRS
 ),
 
+-- Narrowed by name: a join alone would have every call in the ledger allocated first.
+parts as (
+    select *
+    from turn_allocations
+    where conversation_ref = $conversation  -- noqa: LXR, PRS
+),
+
 quantities as (
     select
         call_id,
@@ -89,27 +96,25 @@ select
     chosen.input_tokens,
     chosen.cache_read_tokens,
     chosen.output_tokens,
-    turn_allocations.fixed_tokens,
-    turn_allocations.history_tokens,
-    turn_allocations.new_tokens,
-    turn_allocations.unattributed_tokens,
-    turn_allocations.basis,
-    turn_allocations.fixed_cost,
-    turn_allocations.history_cost,
-    turn_allocations.new_cost,
-    turn_allocations.unattributed_cost,
+    parts.fixed_tokens,
+    parts.history_tokens,
+    parts.new_tokens,
+    parts.unattributed_tokens,
+    parts.basis,
+    parts.fixed_cost,
+    parts.history_cost,
+    parts.new_cost,
+    parts.unattributed_cost,
     chosen.output_cost,
-    turn_allocations.cache_miss_cost,
-    turn_allocations.cache_miss_cause,
+    parts.cache_miss_cost,
+    parts.cache_miss_cause,
     chosen.cost,
     chosen.unpriced_tokens,
     chosen.rate_source,
     sums.arithmetic,
     notes.compaction
 from chosen
-left join turn_allocations
-    on chosen.call_id = turn_allocations.call_id
-    and turn_allocations.conversation_ref = $conversation  -- noqa: LXR, PRS
+left join parts on chosen.call_id = parts.call_id
 left join sums on chosen.call_id = sums.call_id
 left join notes on chosen.call_id = notes.call_id
 order by

@@ -2,7 +2,7 @@
 
 create or replace temp table members as
 select * from ledger.fact_names
-limit 0;
+where false;
 
 create or replace temp table frontier as
 with names as (

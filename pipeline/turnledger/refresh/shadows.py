@@ -1,6 +1,6 @@
 """Temporary objects that stand in for the ledger's own, and the runner that builds among them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from types import TracebackType
 from typing import Self
@@ -8,8 +8,8 @@ from typing import Self
 from turnledger.ledger import Connection, Progress
 from turnledger.models import Model, Runner, models
 
-# Below this many rows, freeing a table at once costs more time than its memory is worth.
-WORTH_FREEING_ROWS = 200_000
+# While temporary tables hold less than this, freeing one at once costs more time than its memory is worth.
+WORTH_FREEING_BYTES = 250_000_000
 
 
 def count(connection: Connection, rows: str) -> int:
@@ -17,11 +17,16 @@ def count(connection: Connection, rows: str) -> int:
     return int(found)
 
 
-def drop_temporary(connection: Connection, names: Iterable[str]) -> None:
+def drop_temporary(connection: Connection, names: Collection[str]) -> None:
+    if not names:
+        return
+    [(held_bytes,)] = connection.execute(
+        "select memory_usage_bytes + temporary_storage_bytes from duckdb_memory() where tag = 'IN_MEMORY_TABLE'"
+    ).fetchall()
     statements = []
     for name in names:
         # DuckDB keeps a dropped table's rows until the transaction ends, but frees a dropped column at once.
-        if count(connection, f"temp.{name}") >= WORTH_FREEING_ROWS:
+        if held_bytes >= WORTH_FREEING_BYTES:
             statements += [f"alter table temp.{name} add column is_dropped boolean"]
             statements += [f'alter table temp.{name} drop "{column}"' for column in connection.table(name).columns]
         statements += [f"drop table temp.{name}"]
