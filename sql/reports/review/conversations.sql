@@ -26,6 +26,6 @@ select
     counts.all_conversations
 from costliest_conversations as costliest
 inner join counts on costliest.last_day = counts.month_end
-where is_our_month(costliest)
+where is_our_month(costliest)  -- noqa: RF02
 qualify place <= 10
 order by counts.month_end, place

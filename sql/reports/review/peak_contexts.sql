@@ -17,7 +17,7 @@ with bins as (
         sum(peaks.nearly_full) as nearly_full
     from monthly_conversations as peaks
     inner join ranked_workloads as ranked on peaks.last_day = ranked.month_end and peaks.workload = ranked.workload
-    where is_our_month(peaks) and peaks.size_bin is not null
+    where is_our_month(peaks) and peaks.size_bin is not null  -- noqa: RF02
     group by ranked.month_end, ranked.series, peaks.size_bin
 )
 

@@ -39,7 +39,8 @@ summed as (
     inner join turns on ranked.month_end = turns.month_end and ranked.workload = turns.workload
     left join named on ranked.month_end = named.month_end and ranked.workload = named.workload
     left join monthly_tasks as tasked
-        on ranked.month_end = tasked.last_day and ranked.workload = tasked.workload and is_our_month(tasked)
+        on ranked.month_end = tasked.last_day and ranked.workload = tasked.workload
+        and is_our_month(tasked)  -- noqa: RF02
     group by ranked.month_end, rollup (ranked.series)
 ),
 
