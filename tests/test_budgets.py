@@ -86,6 +86,7 @@ def test_an_unfinished_day_counts_as_a_usual_one_or_more(books):
         "today": (7, None),
         None: (2067, 4457),
     }
+    assert "of July (the last day is logged only to 09:00)" in Page(books.project.review()).text("headline")
 
 
 @pytest.fixture(scope="module")
@@ -189,6 +190,7 @@ def test_the_command_and_the_pages(ledger):
     assert "$1,250.00 of a budget of $2,900.00" in page.text("budget")
     assert "Another $28.00 was spent under no budget" in page.text("budget")
     assert "forecast to end at $2,665" in page.text("headline")
+    assert "logged only" not in page.text("headline")
     own = Page(ledger.project.review(workload="chat")).text("budget")
     assert "forecast to run out on 28 August" in own
     assert not [word for word in ("triage", "Care", "2,500", "2,900") if word in own]
