@@ -59,7 +59,7 @@ def test_traffic_has_a_rhythm_and_a_long_tail(demo):
 
 
 def test_the_drifting_estimator_is_the_only_incident_of_the_estimates(demo):
-    [alert] = demo.dicts("from variance_alerts where kind not in ('bill', 'policy')")
+    [alert] = demo.dicts("from variance_alerts where kind not in ('bill', 'policy', 'overrun')")
     assert (alert["kind"], alert["workload"], alert["resolved_on"]) == ("bias", "support_assistant", None)
     assert (alert["onset_day"], alert["opened_on"]) == (date(2026, 9, 10), date(2026, 9, 12))
     assert alert["shape"] == "offset"
