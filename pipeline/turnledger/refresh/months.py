@@ -9,8 +9,6 @@ from turnledger.ledger import Connection, read_info, write_info
 from turnledger.models import Model, models
 from turnledger.refresh.stamps import digest
 
-TRACED = ("conversation", "day", "span")
-
 
 def note_changed_months(connection: Connection, days: Collection[date]) -> None:
     revisions = json.loads(read_info(connection).get("month_revisions", "{}"))
@@ -41,4 +39,6 @@ def reads_only_traced_rows(connection: Connection, queries: dict[str, str]) -> s
 
 
 def _is_traced(name: str) -> bool:
-    return models()[name].refresh in TRACED or bool(models()[name].governs)
+    """Other spans than calendar months can move while none of their days changes."""
+    model = models()[name]
+    return model.refresh in ("conversation", "day") or model.driver == "month_spans" or bool(model.governs)
