@@ -76,6 +76,9 @@ class Builder:
         _drop_other_versions_models(connection, self._code)
         self.store_inputs(connection)
         if not self.is_current(connection, Stage.PRICED):
+            from turnledger.pricing.price_list import import_list_early
+
+            import_list_early(connection)
             self._refresh(connection, Stage.PRICED, earlier=[], exchange_gaps="unconverted_usage")
         if stage is Stage.RECONCILED:
             self._refresh(connection, stage, earlier=Stage.PRICED.stored_models, exchange_gaps="unconverted_bills")
