@@ -110,7 +110,7 @@ def deal(rng, nights):
                 is_late = rng.random() < 0.1 and kind is not threads
                 night = rng.randrange(nights) if is_late else max(0, (moment - START).days - DAYS + nights)
                 dealt[min(night, nights - 1)][log].append(record)
-    # A field or a format that is logged for the first time takes a whole build.
+    # A field that is logged for the first time takes a whole build.
     dealt[0]["rollout"] = logs.rollout("first", logs.token_count(9, 9))
     first = event(at=START.isoformat(), input=1, compaction_threshold_tokens=9, post_compaction_tokens_estimated=1)
     dealt[0]["events"].append(first)

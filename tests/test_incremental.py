@@ -83,6 +83,7 @@ class History:
         self.rates, self.policy = RATES, ""
         books.write("rates.csv", RATES)
         books.write("turnledger.toml", SETTINGS)
+        self.edit_budgets()
 
     def night(self):
         """Each log gets a new file, or grows, with or without its last line end, or is written afresh."""
@@ -112,7 +113,12 @@ class History:
         self.rates = f"{header}\nm2,{start},{band},{self.rng.randrange(2, 9)},0.5,7\n{rows}"
         self.books.write("rates.csv", self.rates)
 
+    def edit_budgets(self):
+        rows = [f"2026-{month},{name},{self.rng.randrange(1, 4)}" for month in ("07", "08") for name in ("w0", "w1")]
+        self.books.write("budgets.csv", "\n".join(["month,workload,amount", *rows]))
+
     def edit_policy(self):
+        self.edit_budgets()
         workload, fixed = self.rng.choice(["w1", "chained"]), self.rng.randrange(100, 900)
         limits = f"budget_tokens = 9000\ncompact_tokens = {3000 + fixed}\nfixed_tokens = {fixed}"
         self.books.write("turnledger.toml", f'{SETTINGS}[[policies]]\nworkload = "{workload}"\n{limits}\n')
@@ -229,8 +235,8 @@ def test_no_model_would_make_a_night_cost_the_whole_ledger():
     untraced = {
         (model.name, name)
         for model in stored
-        if model.refresh in ("conversation", "day", "span")
-        for name in model.tables - {model.driver, "log_formats", "fact_names"}
+        if model.refresh in ("conversation", "day", "span") and model.tables & per_call
+        for name in model.tables - {model.driver, "format_mix", "fact_names"}
         if name not in per_call and not models()[name].governs
         if model.refresh == "conversation" or models()[name].refresh != "day"
     }

@@ -10,6 +10,14 @@ with lone_estimates as (
         input_tokens is null and output_tokens is null and input_tokens_estimated is not null and call_kind <> 'marker'
 ),
 
+formats as (
+    select
+        log_format,
+        1 << cast(row_number() over (order by log_format) as integer) as format_bit
+    from facts
+    group by log_format
+),
+
 -- With one format, only the neighbours of an estimate logged on its own can be paired.
 wanted as (
     select facts.fact_id
@@ -18,7 +26,7 @@ wanted as (
         facts.call_kind <> 'marker'
         and facts.pass_number = 0
         and (
-            (select count(*) > 1 from log_formats)
+            (select format_mix.is_mixed from format_mix)
             or facts.conversation_ref in (select lone_estimates.conversation_ref from lone_estimates)
             or facts.request_id in (select lone_estimates.request_id from lone_estimates)
         )
@@ -39,12 +47,12 @@ select
     max(keyed_facts.input_tokens) as input_tokens,
     max(keyed_facts.output_tokens) as output_tokens,
     min(keyed_facts.log_format) as first_format,
-    bit_or(log_formats.format_bit) as format_bits,
+    bit_or(formats.format_bit) as format_bits,
     bool_or(keyed_facts.has_actual) as has_actual,
     max(keyed_facts.input_tokens_estimated) as input_tokens_estimated,
     bool_or(not keyed_facts.has_actual and keyed_facts.input_tokens_estimated is not null) as has_lone_estimate
 from keyed_facts
 inner join wanted on keyed_facts.fact_id = wanted.fact_id
-inner join log_formats on keyed_facts.log_format = log_formats.log_format
+inner join formats on keyed_facts.log_format = formats.log_format
 inner join fact_identities on wanted.fact_id = fact_identities.fact_id
 group by fact_identities.identity

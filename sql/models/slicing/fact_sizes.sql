@@ -8,4 +8,4 @@ select
     output_tokens,
     epoch_us(event_time) // 60000000 as minute
 from pairing_candidates
-where has_actual and (select count(*) > 1 from log_formats)
+where has_actual and (select format_mix.is_mixed from format_mix)
