@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from sqlglot import exp, parse, parse_one
+from sqlglot import exp, parse_one
 
 from turnledger.ledger import Connection
 from turnledger.models import Model, models
@@ -63,14 +63,10 @@ def visible_ctes(node: exp.Expr) -> list[exp.CTE]:
 
 
 @cache
-def macros() -> dict[str, tuple[list[str], exp.Expr]]:
+def macros() -> dict[str, tuple[list[str], str]]:
     """Each macro's parameters and body."""
-    statements = parse(re.sub(r"(?m)^\s*--.*", "", read_sql("macros")), read="duckdb")
-    return {
-        create.this.this.name: ([parameter.name for parameter in create.this.expressions], create.expression)
-        for create in statements
-        if isinstance(create, exp.Create)
-    }
+    found = re.findall(r"(?ms)^create or replace macro (\w+)\(([^)]*)\) as\s(.*?);$", read_sql("macros"))
+    return {name: (re.findall(r"\w+", parameters), body) for name, parameters, body in found}
 
 
 def portable_type(kind: str) -> str:

@@ -57,7 +57,7 @@ def _inline_macros(query: exp.Expr) -> exp.Expr:
             return node
         parameters, body = macros()[node.name]
         arguments = dict(zip(parameters, node.expressions, strict=True))
-        return _inline_macros(exp.paren(body).transform(_substitute, arguments))
+        return _inline_macros(exp.paren(parse_one(body, read="duckdb")).transform(_substitute, arguments))
 
     return query.transform(expand)
 
