@@ -213,10 +213,14 @@ def insert_rows(connection: Connection, table: str, rows: Iterable[Mapping[str, 
     if not (rows := list(rows)):
         return
     relation = connection.table(table)
-    structure = [dict(zip(relation.columns, map(str, relation.types), strict=True))]
+    columns = relation.columns
+    structure = json.dumps(dict(zip(columns, map(str, relation.types), strict=True)))
+    # A line to a row: one JSON array would be a constant, which DuckDB holds at a kilobyte or two for each cell.
+    lines = (json.dumps({name: row.get(name) for name in columns}, default=str) for row in rows)
     connection.execute(
-        f"insert into {table} select unnest(from_json_strict(?, '{json.dumps(structure)}'), max_depth := 2)",
-        [json.dumps([{name: row.get(name) for name in relation.columns} for row in rows], default=str)],
+        f"insert into {table} select unnest(from_json_strict(line, '{structure}')) "
+        "from (select unnest(string_split(?, chr(10))) as line)",
+        ["\n".join(lines)],
     )
 
 
