@@ -20,7 +20,7 @@ from logs import export, generation, response, rollout, span, spend_log, token_c
 from turnledger import TurnledgerError
 from turnledger.demo import write_demo
 from turnledger.models import Model, models, run_audit
-from turnledger.resources import read_sql
+from turnledger.resources import SQL_DIR, read_sql
 from turnledger.spark.building import UNUSED_FOLDER
 from turnledger.spark.cluster import open_cluster
 
@@ -121,24 +121,27 @@ def engines(tmp_path_factory):
     return duck, spark
 
 
-def contents(books, name):
-    """Types, and rows as text. A sum of floats depends on its order, so a float keeps 9 digits; money is decimal."""
+def read(books, name):
+    """Types, rows as text, and the floats apart."""
     with duckdb.connect(books.project.ledger_path, read_only=True) as ledger:
         types = {column: kind for column, kind, *_ in ledger.sql(f"describe {name}").fetchall()}
-        texts = [
-            f"""printf('%.8e', "{column}")""" if kind == "DOUBLE" else f'"{column}"::varchar'
-            for column, kind in sorted(types.items())
-            # These follow the order of reading, and the project's path.
-            if not column.endswith(("fact_id", "folder_keys"))
-        ]
-        return types, ledger.sql(f"select 1, {', '.join(texts)} from {name} order by all").fetchall()
+        # These follow the order of reading, and the project's path.
+        columns = [column for column in sorted(types) if not column.endswith(("fact_id", "folder_keys"))]
+        texts = ", ".join(f'"{column}"::varchar' for column in columns if types[column] != "DOUBLE")
+        floats = ", ".join(f'"{column}"' for column in columns if types[column] == "DOUBLE")
+        rows = ledger.sql(f"select [{texts}], [{floats}] from {name} order by all").fetchall()
+    return types, [exact for exact, _ in rows], [number for _, numbers in rows for number in numbers]
+
+
+def is_same(engines, name):
+    """A sum of floats depends on its order, in either engine. Decimals and counts must be exact."""
+    (*expected, expected_floats), (*found, floats) = (read(books, name) for books in engines)
+    return found == expected and floats == pytest.approx(expected_floats, rel=1e-9, abs=1e-15, nan_ok=True)
 
 
 def test_every_table_and_view_is_identical(engines):
-    duck, spark = engines
-    for model in models().values():
-        if model.is_stored and model.folder != UNUSED_FOLDER:
-            assert contents(spark, model.name) == contents(duck, model.name), model.name
+    stored = [model.name for model in models().values() if model.is_stored and model.folder != UNUSED_FOLDER]
+    assert [name for name in stored if not is_same(engines, name)] == []
 
 
 def test_workers_read_what_this_machine_would(engines):
@@ -146,7 +149,7 @@ def test_workers_read_what_this_machine_would(engines):
     assert replace(spark.loaded, first_rejects=[]) == replace(duck.loaded, first_rejects=[])
     assert (spark.loaded.already_pruned, len(spark.loaded.first_rejects)) == (1, 5)
     for table in ("files", "facts", "span_links", "rejected_records", "dropped_fields"):
-        assert contents(spark, table) == contents(duck, table), table
+        assert is_same(engines, table), table
 
 
 def test_the_traffic_reaches_what_differs_between_engines(engines):
@@ -210,6 +213,7 @@ def test_expressions_and_audits_on_spark(engines, tmp_path):
         duckdb.connect() as connection,
         open_cluster(connection, tmp_path, engines[1].project.settings, print) as cluster,
     ):
+        connection.execute("".join(path.read_text() for path in SQL_DIR.glob("schema/*.sql")))
         connection.execute(
             read_sql("macros") + "create table numbers as select range as id, (range + 1) / 1024e3 as ratio, "
             "cast(range * 7.123456789012345677 as decimal(38, 18)) as amount from range(200)"
