@@ -81,3 +81,13 @@ def test_codex_siblings_with_equal_counts_are_two_calls_once_their_parent_shows_
     assert books.project.load(books.path / "logs").totals.input_tokens == 1000 + 200 + 30
     books.write("logs/p.jsonl", rollout("p", past))
     assert books.project.load(books.path / "logs").totals.input_tokens == 1000 + 2 * 200 + 2 * 30
+
+
+def test_a_mapping_reaches_an_index_a_quote_and_names_that_differ_in_case(books):
+    columns = {"event_time": "at", "input_tokens_actual": "n.0", "output_tokens_actual": "N.out", "team": "it's"}
+    mapping = "".join(f'{name} = "{column}"\n' for name, column in (columns | {"turn_number": "At"}).items())
+    record = {"at": "2026-08-12T09:30:00Z", "At": 4, "model": "m1", "n": [70], "N": {"out": 5}, "it's": "search"}
+    books.write("logs/a.jsonl", [record])
+    books.write("turnledger.toml", f'[[sources]]\npath = "logs"\n[sources.columns]\n{mapping}')
+    books.project.load()
+    assert books.rows("select input_tokens, output_tokens, team, turn_number from calls") == [(70, 5, "search", 4)]

@@ -1,4 +1,5 @@
 -- Each JSON record as `entry`: the parts of it that its format may see, as text.
+-- noqa: disable=LT02
 
 with decoded as (
     select
@@ -39,5 +40,11 @@ select
     is_provisional and entry is null and problem is null as is_unfinished,
     coalesce(problem, case when entry is null then 'is not valid JSON; write one complete object per record' end)
         as problem,
-    entry
+    entry,
+    -- For a mapping's paths that no structure can hold.
+    case
+        when getvariable('structure_paths') <> '[]' then try(json_extract_string(
+            if(strict_entry is null, mended_json(text), text), from_json(getvariable('structure_paths'), '["varchar"]')
+        ))
+    end as cells
 from mended

@@ -41,7 +41,7 @@ def feed_format(
     set_variable(connection, "for_companion", FOR_COMPANION)
     if log_format.json:
         connection.execute("set variable idle_mark = ?::varchar", [log_format.json.idle_mark])
-        for name, structure in {"": log_format.json.structure, **log_format.json.structures}.items():
+        for name, structure in {"": log_format.json.structure, "paths": [], **log_format.json.structures}.items():
             set_variable(connection, f"structure_{name}".rstrip("_"), json.dumps(structure))
     feed_name, schema, reader, views = _plan(log_format, is_json=is_json)
     if is_second_reader:
@@ -75,7 +75,7 @@ def _plan(log_format: Format, *, is_json: bool) -> tuple[str, pa.Schema, str, di
     if is_json and reader:
         views = {"entries": read_sql(f"sources/{reader.entries}")} if reader.entries else {}
         if reader.cells:
-            views = {"json_cells": views["entries"], "entries": _as_entries("json_cells", reader.cells)}
+            views = {"parsed_entries": views["entries"], "entries": _as_entries("parsed_entries", reader.cells)}
         return "json_records", json_records.SCHEMA, reader.sql, views
     from turnledger.loading.tables import schema_of
 

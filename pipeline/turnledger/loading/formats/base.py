@@ -42,11 +42,14 @@ class JsonReader:
     """The only parts of a record that it can see."""
     recognises: Callable[[dict[str, Any]], bool]
     structures: Mapping[str, Any] = field(default_factory=dict)
-    """For the parts that it parses later. The SQL has each as the variable structure_NAME."""
+    """For the parts that it parses later. The SQL has each as the variable structure_NAME.
+
+    One with no name is parsed in place of `structure`, and `cells` then makes the one from the other.
+    """
     entries: str | None = None
     """The file in sql/sources that parses the records first, as `entries`. A table's rows come the same way."""
     cells: Mapping[str, str] = field(default_factory=dict)
-    """Where `entries` gives no `entry`: the SQL for each of its parts."""
+    """The SQL for each part of `structure`."""
     companion: str | None = None
     """The format whose records may be mixed in. The reader hands them over with the problem `for_companion`."""
     idle_mark: str | None = None

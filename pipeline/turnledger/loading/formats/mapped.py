@@ -34,8 +34,8 @@ def mapped_format(mapping: tuple[tuple[str, str], ...]) -> Format:
             "mapped",
             text(*MAPPABLE_FIELDS),
             is_record,
-            structures={"tree": tree, "paths": pointers},
-            entries="json_cells",
+            structures={"": tree, "paths": pointers},
+            entries="json_entries",
             cells=cells,
         ),
         TableReader(
@@ -56,7 +56,7 @@ def _places(headers: dict[str, str]) -> tuple[dict[str, Any], list[str], dict[st
         if column == UNMAPPED:
             cells[name] = "null::varchar"
         elif _graft(tree, column.split(".")):
-            cells[name] = "tree" + "".join(f"['{step}']" for step in column.split("."))
+            cells[name] = "entry" + "".join(f"['{step}']" for step in column.split("."))
         else:
             pointers.append("/" + column.replace("~", "~0").replace("/", "~1").replace(".", "/"))
             cells[name] = f"cells[{len(pointers)}]"
