@@ -129,7 +129,7 @@ def read(books, name):
         columns = [column for column in sorted(types) if not column.endswith(("fact_id", "folder_keys"))]
         texts = ", ".join(f'"{column}"::varchar' for column in columns if types[column] != "DOUBLE")
         floats = ", ".join(f"""coalesce("{column}", 'nan')""" for column in columns if types[column] == "DOUBLE")
-        rows = ledger.sql(f"select [{texts}], [{floats}] from {name} order by all").fetchall()
+        rows = ledger.sql(f"select [{texts}]::varchar, [{floats}] from {name} order by all").fetchall()
     return types, [exact for exact, _ in rows], [number for _, numbers in rows for number in numbers]
 
 
