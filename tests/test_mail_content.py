@@ -68,7 +68,9 @@ def books(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def emails(books):
-    return {draft["Subject"].split()[1].strip(":"): draft for draft in drafts(books.project.send_alerts(dry_run=True))}
+    """By workload. `over` also breaks its policy, which is another email."""
+    sent = [draft for draft in drafts(books.project.send_alerts(dry_run=True)) if "hard stop" not in draft["Subject"]]
+    return {draft["Subject"].split()[1].strip(":"): draft for draft in sent}
 
 
 def body(email, kind="plain"):
@@ -94,7 +96,7 @@ def test_the_sections_come_in_order_with_their_figures_marked(emails):
         "Impact", "Check first", "The last buckets", "What changed at onset", "Examples", "Reproduce it", "Silence it",
     ]  # fmt: skip
     assert re.findall(r"\[(\w+)\]", text) == ["measured", "measured", "modelled", "measured", "inferred", "measured"]
-    assert re.findall(r"\d Jun +20 +(\S+)", text) == ["+0.0%"] * 6 + ["+30.0%", "+50.0%"]
+    assert re.findall(r"\d Jun +20 +(\S+)", text) == ["0.0%"] * 6 + ["+30.0%", "+50.0%"]
     assert re.findall(r"(d\d)c\d+ +1 +1,000 +(\S+)", text) == [("d8", "1,500")] * 5
 
 
@@ -151,7 +153,7 @@ def test_the_command_reproduces_the_email_from_any_folder(emails, tmp_path, name
 
 
 def test_an_incident_that_has_not_opened_yet_names_the_day(books):
-    alert_id = books.value("select alert_id from variance_alerts where workload = 'over'")
+    alert_id = books.value("select alert_id from variance_alerts where workload = 'over' and kind = 'bias'")
     assert f"add: --as-of {day(7)}" in books.cli("alerts", alert_id, "--as-of", day(1)).stderr
 
 

@@ -14,7 +14,7 @@ from turnledger.build import Builder, Stage
 from turnledger.errors import TurnledgerError, did_you_mean
 from turnledger.formatting import counted
 from turnledger.inputs import BUDGETS_FILE, EXCHANGE_FILE, RATES_FILE
-from turnledger.ledger import LEDGER_FILE, Connection, Progress, fetch_dicts, open_ledger
+from turnledger.ledger import LEDGER_FILE, Connection, Progress, create_schema, fetch_dicts, open_ledger
 from turnledger.loading.discovery import PathKeys, find_sources
 from turnledger.loading.streams import UnreadableError
 from turnledger.mail.outbox import Outbox
@@ -140,7 +140,8 @@ def _rates(project_dir: Path, settings: Settings) -> Iterator[Check]:
         yield Check("rates", "ok", f"No {RATES_FILE}: list prices apply.")
         return
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as scratch:
-        scratch.execute("set timezone = 'UTC';" + "".join(map(read_sql, ("schema/facts", "macros", "inputs"))))
+        create_schema(scratch)
+        scratch.execute(f"set timezone = 'UTC';{read_sql('macros')}{read_sql('inputs')}")
         lines = {rate["line"] for rate in read_contract(project_dir / RATES_FILE, settings, scratch)}
     yield Check("rates", "ok", f"{RATES_FILE} is valid, with {counted(len(lines), 'row')}.")
 

@@ -45,7 +45,7 @@ def open_ledger(path: Path, settings: Settings, progress: Progress, *, write: bo
         with _connect(path, settings, progress, write=write) as connection:
             connection.execute("set timezone = 'UTC'; set enable_progress_bar = false")
             if is_new:
-                _create_schema(connection)
+                create_schema(connection)
             else:
                 _check_format(connection, path, write=write)
             yield connection
@@ -160,7 +160,7 @@ def _lock_holder(message: str) -> str | None:
     return "another process" if "Could not set lock" in message else None
 
 
-def _create_schema(connection: Connection) -> None:
+def create_schema(connection: Connection) -> None:
     with transaction(connection):
         connection.execute("".join(read_sql(f"schema/{path.stem}") for path in sorted(SQL_DIR.glob("schema/*.sql"))))
         write_info(connection, format_version=FORMAT_VERSION, hash_key=secrets.token_hex(32), facts_revision=0)
@@ -174,7 +174,7 @@ def _check_format(connection: Connection, path: Path, *, write: bool) -> None:
             raise TurnledgerError(f"{path} is not a turnledger ledger. Move it, or use another project.") from None
         if not write:
             raise no_ledger(path) from None
-        _create_schema(connection)
+        create_schema(connection)
         return
     if version > FORMAT_VERSION:
         raise TurnledgerError(
