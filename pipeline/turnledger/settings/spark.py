@@ -35,7 +35,7 @@ class Spark(Section):
         """TOML reads spark.executor.memory = "8g" as tables within tables unless the name is in quotes."""
         if not isinstance(config, dict):
             return config
-        flat = {}
+        flat: dict[str, object] = {}
         for name, value in config.items():
             inner = cls._names_are_whole(value)
             flat |= {f"{name}.{key}": item for key, item in inner.items()} if isinstance(inner, dict) else {name: value}
