@@ -1,5 +1,6 @@
 -- Calls in logs of different formats with the same model, input and output within a minute.
--- Those that match each other and nothing else are one call; otherwise all are kept and reported.
+-- Those that match each other and nothing else are one call, unless the application gave each its own id and
+-- workload. Otherwise all are kept and reported.
 -- grain: identity, twin_identity
 -- refresh: conversation
 
@@ -9,6 +10,7 @@ with sized as (
         pairing_candidates.fact_id,
         pairing_candidates.event_time,
         pairing_candidates.has_provider_id,
+        pairing_candidates.stated_workload,
         pairing_candidates.input_tokens,
         pairing_candidates.output_tokens,
         pairing_candidates.first_format as log_format,
@@ -40,7 +42,8 @@ pairs as (
         sized.event_time,
         sized.model,
         sized.input_tokens,
-        sized.output_tokens
+        sized.output_tokens,
+        coalesce(sized.stated_workload <> nearby.stated_workload, false) as is_contradicted
     from sized
     inner join nearby
         on sized.model = nearby.model
@@ -58,12 +61,14 @@ pairs as (
 ends as (
     select
         identity,
-        twin_identity as other
+        twin_identity as other,
+        is_contradicted
     from pairs
     union all
     select
         twin_identity as identity,
-        identity as other
+        identity as other,
+        is_contradicted
     from pairs
 ),
 
@@ -84,7 +89,7 @@ closed as (
     inner join circles as others on ends.other = others.identity
     group by circles.circle
     having
-        bool_and(circles.circle = others.circle)
+        bool_and(circles.circle = others.circle and not ends.is_contradicted)
         and min(circles.matches) = count(distinct circles.identity) - 1
 )
 

@@ -20,7 +20,12 @@ formats as (
 
 -- With one format, only the neighbours of an estimate logged on its own can be paired.
 wanted as (
-    select facts.fact_id
+    select
+        facts.fact_id,
+        -- Only here does the application name both itself. Other logs have labels of their own, as settings do.
+        case
+            when facts.log_format in ('events', 'responses') and facts.request_id is not null then facts.workload
+        end as stated_workload
     from facts
     where
         facts.call_kind <> 'marker'
@@ -41,6 +46,7 @@ select
     min(keyed_facts.retry_count) as retry_count,
     min(stable_id(keyed_facts.turn_key)) as turn_key,
     min(keyed_facts.workload) as workload,
+    min(wanted.stated_workload) as stated_workload,
     min(keyed_facts.conversation_ref) as conversation_ref,
     min(keyed_facts.turn_number) as turn_number,
     min(lower(keyed_facts.model)) as model,
