@@ -39,6 +39,9 @@ def reads_only_traced_rows(connection: Connection, queries: dict[str, str]) -> s
 
 
 def _is_traced(name: str) -> bool:
-    """Other spans than calendar months can move while none of their days changes."""
+    """Other spans than calendar months can move while none of their days changes.
+
+    A lookup that names no day is traced through the calls it governs, and a pruned month has none.
+    """
     model = models()[name]
-    return model.refresh in ("conversation", "day") or model.driver == "month_spans" or bool(model.governs)
+    return model.refresh in ("conversation", "day") or model.driver == "month_spans" or "day" in model.governs
