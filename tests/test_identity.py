@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from books import Books, event
+from logs import envelope, response
 from transcripts import assistant, minute, usage
 
 TURN = {"conversation": "c1", "turn": 1}
@@ -221,6 +222,26 @@ def test_a_merged_call_keeps_the_providers_model_and_cache_counts(two_formats):
 
 def test_ambiguous_overlaps_are_reported(two_formats):
     assert two_formats.rows("select output_tokens from log_overlaps where not is_one_call") == [(4,), (4,)]
+
+
+@pytest.mark.parametrize(
+    ("labels", "settings", "calls", "reported"),
+    [
+        pytest.param({"request_id": "r1", "workload": "search"}, "", 2, 1, id="own id, another workload"),
+        pytest.param({"request_id": "r1", "workload": "support"}, "", 1, 0, id="own id, same workload"),
+        pytest.param({"request_id": "r1"}, "", 1, 0, id="no workload"),
+        pytest.param({"workload": "search"}, "", 1, 0, id="no id"),
+        pytest.param({"request_id": "r1"}, 'workload = "search"', 1, 0, id="a source's label"),
+    ],
+)
+def test_an_event_and_a_response_of_one_size(books, labels, settings, calls, reported):
+    books.write("turnledger.toml", f'[[sources]]\npath = "events.jsonl"\n{settings}\n')
+    responses = books.write("responses.jsonl", [envelope(response("resp_1", 100, 20), workload="support")])
+    events = books.write("events.jsonl", [event(model="gpt-5.4", input=100, output=20, **labels)])
+    books.project.load(responses, events)
+    totals = books.rows("select sum(input_tokens), sum(calls_matched_by_size) from daily_spend")
+    assert totals == [(100 * calls, 2 - calls)]
+    assert books.value("select count(*) from log_overlaps where not is_one_call") == reported
 
 
 def test_itemised_passes_beat_a_copy_that_sums_them(two_formats):
