@@ -41,8 +41,8 @@ class Figures:
     colours: dict[str, int] = field(default_factory=dict)
     """Workloads that have a colour of their own, in series order."""
     owner: Owner | None = None
-    details: dict[str, list[Row]] = field(default_factory=dict, repr=False)
-    """Rows that come from single calls, and so are read only for a page that is being rendered."""
+    details: dict[str, list[Row]] = field(default_factory=dict)
+    """Rows that come from single calls, and so are read only for a page that may have changed."""
     signed_page: bytes | None = field(default=None, repr=False)
     """The review of a closed month, as it was rendered then."""
 

@@ -63,10 +63,10 @@ def _state(path: Path) -> list[int]:
     return [(found := path.stat()).st_size, found.st_mtime_ns]
 
 
-def is_as_left(record: dict[str, Any], path: Path, month: str, sources: dict[str, str]) -> bool:
-    """Whether neither a page nor what its month is made from has changed since the last run."""
-    as_left = (record.get("pages", {}).get(path.name), record.get("months", {}).get(month))
-    return path.is_file() and as_left == (_state(path), sources.get(month, "gone"))
+def is_as_left(record: dict[str, Any], path: Path, key: str, sources: dict[str, str]) -> bool:
+    """Whether neither a page nor its entry in `sources` has changed since the last run."""
+    as_left = (record.get("pages", {}).get(path.name), record.get("months", {}).get(key))
+    return path.is_file() and as_left == (_state(path), sources.get(key, "gone"))
 
 
 def read_record(out_dir: Path) -> dict[str, Any]:

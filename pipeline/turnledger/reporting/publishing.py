@@ -34,8 +34,7 @@ def publish_pages(
     with _no_earlier_than_the_data(connection):
         live = reader.outlines()
         months = _with_closed(connection, live)
-        inputs, revisions = read_info(connection).get("inputs"), month_revisions(connection, live)
-        sources = {month: fingerprint([figures, inputs, revisions[month]]) for month, figures in live.items()}
+        sources = _sources(connection, live)
         due = {
             month: figures
             for month, figures in months.items()
@@ -47,7 +46,7 @@ def publish_pages(
         with _no_earlier_than_the_data(connection):
             for month, figures in due.items():
                 publisher.refresh_review(reader, month, figures)
-            publisher.refresh_owners(record, sources)
+            sources |= publisher.refresh_owners(record)
         if night:
             publisher.refresh_night(night)
         publisher.finish(months)
@@ -87,7 +86,7 @@ def publish_review(
         require_no_later_data(connection, month)
     figures = known[month] if known[month].signed_page else reader.months(month)[month]
     with writing_folder(out_dir, settings.wait_seconds):
-        path = publisher.write_review(reader, month, figures)
+        path = publisher.refresh_review(reader, month, figures, is_forced=True)
         publisher.finish(months)
     return path
 
@@ -108,27 +107,32 @@ class _Publisher:
         self.reader = Reader(connection, settings)
         self.written: list[Path] = []
 
-    def write_review(self, reader: Reader, month: str, figures: Figures) -> Path:
+    def refresh_review(self, reader: Reader, month: str, figures: Figures, *, is_forced: bool = False) -> Path:
         path = review_path(self._out_dir, month, figures.owner)
-        self._progress(f"Rendering {path.name}")
         if not figures.signed_page:
             reader.add_details(figures)
-        self._write(path, figures.signed_page or render("review.html", figures))
+        if is_forced or not _is_current(path, figures):
+            self._progress(f"Rendering {path.name}")
+            self._write(path, figures.signed_page or render("review.html", figures))
         return path
 
-    def refresh_review(self, reader: Reader, month: str, figures: Figures) -> None:
-        if not _is_current(review_path(self._out_dir, month, figures.owner), figures):
-            self.write_review(reader, month, figures)
+    def refresh_owners(self, record: dict[str, Any]) -> dict[str, str]:
+        """An owner's page, once asked for, follows the ledger, so nothing that was pruned or unloaded stays in it.
 
-    def refresh_owners(self, record: dict[str, Any], sources: dict[str, str]) -> None:
-        """An owner's page, once asked for, follows its month, so nothing that was pruned or unloaded stays in it."""
-        for path, (month, owner) in folder.review_pages(self._out_dir).items():
-            if owner and not folder.is_as_left(record, path, month, sources):
-                reader = Reader(self._connection, self._settings, owner)
-                if figures := reader.months(month).get(month):
-                    self.refresh_review(reader, month, figures)
-                else:
+        Returns the sources by page name. They are the owner's own: a whole review's lists may end before its rows.
+        """
+        pages, sources = folder.review_pages(self._out_dir), {}
+        for owner in dict.fromkeys(owner for _, owner in pages.values() if owner):
+            reader = Reader(self._connection, self._settings, owner)
+            of_months = _sources(self._connection, reader.outlines())
+            for path, month in ((path, month) for path, (month, whose) in pages.items() if whose == owner):
+                if month not in of_months:
                     path.unlink()
+                    continue
+                sources[path.name] = of_months[month]
+                if not folder.is_as_left(record, path, path.name, sources):
+                    self.refresh_review(reader, month, reader.months(month)[month])
+        return sources
 
     def refresh_night(self, night: Figures) -> None:
         path = self._out_dir / f"nightly-{night.first('status')['day']}.html"
@@ -179,6 +183,12 @@ def _stamp(connection: Connection, settings: Settings) -> str:
     """Of everything that the pages depend on."""
     state = connection.execute(read_sql("reports/stamp")).fetchall()
     return fingerprint([state, sorted(read_info(connection).items()), settings.model_dump_json()])
+
+
+def _sources(connection: Connection, outlines: dict[str, Figures]) -> dict[str, str]:
+    """For each month, a text that changes whenever its page may have."""
+    inputs, revisions = read_info(connection).get("inputs"), month_revisions(connection, outlines)
+    return {month: fingerprint([figures, inputs, revisions[month]]) for month, figures in outlines.items()}
 
 
 def _with_closed(connection: Connection, months: dict[str, Figures]) -> dict[str, Figures]:
