@@ -208,6 +208,3 @@ create or replace macro erased_print(reference) as
 cast(stable_number(getvariable('hash_key') || 'erased' || reference) as ubigint);
 
 create or replace macro erased_name(reference) as 'erased-' || lower(hex(erased_print(reference)));
-
-create or replace macro unless_erased(reference) as
-if(erased_print(reference) in (select pruned_prints.print from pruned_prints), erased_name(reference), reference);
