@@ -63,6 +63,7 @@ def run(bench: Bench) -> None:
 
     bench.measure("`spend --by day,model`", cli("spend", "--by", "day,model"))
     bench.measure("`explain`", cli("explain", longest))
+    bench.measure("`review`", cli("review"))
     _edit(bench, "A budget", "budgets.csv", "month,workload,amount\n2026-09,coding_agent,1000\n")
     header, *rows = (bench.folder / "rates.csv").read_text().splitlines()
     dated = [f"{header},valid_from", *(f"{row}," for row in rows), f"{rows[0].split(',')[0]},9,1,20,2026-09-24"]
