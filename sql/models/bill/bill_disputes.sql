@@ -21,6 +21,8 @@ with converted as (
     group by all
 ),
 
+exchange as (select count(*) > 0 as is_used from exchange_rates),
+
 overcharges as (
     select
         *,
@@ -39,7 +41,7 @@ overcharges as (
             ) as integer
         ) as run
     from converted
-    cross join (select count(*) > 0 as is_used from exchange_rates) as exchange
+    cross join exchange
 )
 
 select

@@ -37,8 +37,8 @@ compared as (
         claims.claimed_cost,
         priced_calls.cost + coalesce(other_passes.cost, 0) as cost,
         -- Gateways state dollars. A mapped column is taken to be in the currency of rates.csv.
-        priced_calls.unpriced_tokens = 0 and settings.currency = if(claims.log_format = 'mapped', settings.rates_currency, 'USD')
-            as is_comparable
+        priced_calls.unpriced_tokens = 0
+        and settings.currency = if(claims.log_format = 'mapped', settings.rates_currency, 'USD') as is_comparable
     from claims
     inner join priced_calls on claims.call_id = priced_calls.call_id
     left join other_passes on priced_calls.request_id = other_passes.request_id
