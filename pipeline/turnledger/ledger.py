@@ -19,7 +19,9 @@ from turnledger.resources import SQL_DIR, read_sql
 from turnledger.settings import Settings
 
 LEDGER_FILE = "ledger.duckdb"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# The files of sql/schema that each format added to the one before.
+ADDED_BY_FORMAT = {2: ("closed_charges", "pruned_policy")}
 # Analysts' DuckDB clients from this version on can open the file.
 STORAGE_VERSION = "v1.4.0"
 # A row group is DuckDB's unit of parallel work. At its default size, one core would store a load of 200,000 calls.
@@ -181,6 +183,12 @@ def _check_format(connection: Connection, path: Path, *, write: bool) -> None:
             f"{path} has ledger format {version}, newer than the format {FORMAT_VERSION} that this turnledger "
             "reads. Nothing was changed. Upgrade turnledger."
         )
+    # A reader finds an older ledger's views out of date, and comes back as a writer.
+    if write and version < FORMAT_VERSION:
+        with transaction(connection):
+            for later in range(version + 1, FORMAT_VERSION + 1):
+                connection.execute("".join(read_sql(f"schema/{name}") for name in ADDED_BY_FORMAT[later]))
+            write_info(connection, format_version=FORMAT_VERSION)
 
 
 @contextmanager
