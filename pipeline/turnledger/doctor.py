@@ -7,14 +7,12 @@ import stat
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-import duckdb
-
 from turnledger.budgets.checks import check_file, check_names
 from turnledger.build import Builder, Stage
 from turnledger.errors import TurnledgerError, did_you_mean
 from turnledger.formatting import counted
 from turnledger.inputs import BUDGETS_FILE, EXCHANGE_FILE, RATES_FILE
-from turnledger.ledger import LEDGER_FILE, Connection, Progress, create_schema, fetch_dicts, open_ledger
+from turnledger.ledger import LEDGER_FILE, Connection, Progress, fetch_dicts, open_ledger, scratch_ledger
 from turnledger.loading.discovery import PathKeys, find_sources
 from turnledger.loading.streams import UnreadableError
 from turnledger.mail.outbox import Outbox
@@ -22,7 +20,6 @@ from turnledger.mail.transport import ServerError, Session, choose_server
 from turnledger.policy_checks import missing_contract_facts
 from turnledger.pricing.advice import rows_to_add
 from turnledger.reporting.wording import listed
-from turnledger.resources import read_sql
 from turnledger.results import Check, SmtpLogin
 from turnledger.settings import SETTINGS_FILE, Email, Settings, Source, read_settings
 from turnledger.spark import require_extra
@@ -139,9 +136,7 @@ def _rates(project_dir: Path, settings: Settings) -> Iterator[Check]:
     if not (project_dir / RATES_FILE).exists():
         yield Check("rates", "ok", f"No {RATES_FILE}: list prices apply.")
         return
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as scratch:
-        create_schema(scratch)
-        scratch.execute(f"set timezone = 'UTC';{read_sql('macros')}{read_sql('inputs')}")
+    with scratch_ledger() as scratch:
         lines = {rate["line"] for rate in read_contract(project_dir / RATES_FILE, settings, scratch)}
     yield Check("rates", "ok", f"{RATES_FILE} is valid, with {counted(len(lines), 'row')}.")
 

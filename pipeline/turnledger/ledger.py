@@ -47,7 +47,7 @@ def open_ledger(path: Path, settings: Settings, progress: Progress, *, write: bo
         with _connect(path, settings, progress, write=write) as connection:
             connection.execute("set timezone = 'UTC'; set enable_progress_bar = false")
             if is_new:
-                create_schema(connection)
+                _create_schema(connection)
             else:
                 _check_format(connection, path, write=write)
             yield connection
@@ -88,6 +88,15 @@ def take_turn(path: Path, progress: Progress) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def scratch_ledger() -> Iterator[Connection]:
+    """An empty ledger in memory, for checking a user's file without touching their own."""
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
+        _create_schema(connection)
+        connection.execute(f"set timezone = 'UTC';{read_sql('macros')}")
+        yield connection
 
 
 def no_ledger(path: Path) -> TurnledgerError:
@@ -162,7 +171,7 @@ def _lock_holder(message: str) -> str | None:
     return "another process" if "Could not set lock" in message else None
 
 
-def create_schema(connection: Connection) -> None:
+def _create_schema(connection: Connection) -> None:
     with transaction(connection):
         connection.execute("".join(read_sql(f"schema/{path.stem}") for path in sorted(SQL_DIR.glob("schema/*.sql"))))
         write_info(connection, format_version=FORMAT_VERSION, hash_key=secrets.token_hex(32), facts_revision=0)
@@ -176,7 +185,7 @@ def _check_format(connection: Connection, path: Path, *, write: bool) -> None:
             raise TurnledgerError(f"{path} is not a turnledger ledger. Move it, or use another project.") from None
         if not write:
             raise no_ledger(path) from None
-        create_schema(connection)
+        _create_schema(connection)
         return
     if version > FORMAT_VERSION:
         raise TurnledgerError(

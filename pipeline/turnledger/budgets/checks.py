@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import duckdb
-
 from turnledger.budgets.budget_file import read_budgets
 from turnledger.budgets.exchange_file import read_exchange_rates
 from turnledger.budgets.status import unknown_names
 from turnledger.formatting import counted
 from turnledger.inputs import BUDGETS_FILE
-from turnledger.ledger import Connection
-from turnledger.resources import read_sql
+from turnledger.ledger import Connection, scratch_ledger
 from turnledger.results import Check
 from turnledger.settings import Settings
 
@@ -20,8 +17,7 @@ def check_file(path: Path, settings: Settings) -> Iterator[Check]:
     is_budgets = path.name == BUDGETS_FILE
     rows = []
     if path.exists():
-        with duckdb.connect(config={"autoinstall_known_extensions": False}) as scratch:
-            scratch.execute("set timezone = 'UTC';" + read_sql("macros"))
+        with scratch_ledger() as scratch:
             rows = (read_budgets if is_budgets else read_exchange_rates)(path, settings, scratch)
     valid = f"{path.name} is valid, with {counted(len(rows), 'row')}"
     if is_budgets:
