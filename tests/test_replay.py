@@ -309,7 +309,7 @@ def test_a_review_gets_the_worst_case_of_each_robust_lever_from_a_sample(books, 
     chat(turns, actual), chat(turns, cached)
 
     def best_levers():
-        with books.project._reading(Stage.RECONCILED) as (connection, settings):
+        with books.project._ledger.reading(Stage.RECONCILED) as (connection, settings):
             found = decisions.best_levers(connection, settings, date(2026, 8, 1), date(2026, 8, 31), ["chat", "none"])
         return {decision["topic"]: decision for decision in found}
 

@@ -82,7 +82,7 @@ def cost(report):
 
 
 def review(project, *workloads):
-    with project._reading(Stage.RECONCILED) as (connection, settings):
+    with project._ledger.reading(Stage.RECONCILED) as (connection, settings):
         return decisions.best_levers(connection, settings, date(2026, 8, 1), date(2026, 8, 31), workloads)
 
 

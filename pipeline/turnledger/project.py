@@ -1,24 +1,19 @@
 """The Python API. The command line and the DAGs are thin callers of it."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from turnledger import queries
-from turnledger.build import Builder, Stage
+from turnledger.access import LedgerAccess
+from turnledger.build import Stage
 from turnledger.errors import TurnledgerError, UsageError
 from turnledger.guard_references import as_logged
 from turnledger.ledger import (
     LEDGER_FILE,
-    Connection,
     Progress,
-    no_ledger,
-    open_ledger,
-    set_variable,
-    take_turn,
     transaction,
 )
 from turnledger.loading.discovery import absolute, find_project, find_sources, is_pattern
@@ -38,7 +33,6 @@ from turnledger.results import (
     UnloadResult,
 )
 from turnledger.settings import Settings, read_settings
-from turnledger.spark.storage import sweeping
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Sequence[StrPath]
@@ -56,6 +50,7 @@ class Project:
         self.out_dir = self.path / "out"
         self.parquet_dir = self.out_dir / "parquet"
         self._progress: Progress = progress or (lambda message: None)
+        self._ledger = LedgerAccess(self.path, self._progress)
 
     @classmethod
     def from_env(cls) -> Self:
@@ -85,7 +80,7 @@ class Project:
         """The main job: load, reconcile, audit and render. With no path, loads the configured sources."""
         queries.parse_as_of(as_of, self.settings)
         names = self._source_names(paths)
-        with self._turn():
+        with self._ledger.turn():
             loaded = self._load(names, Stage.RECONCILED, restore=False, refresh_list_prices=refresh_list_prices)
             result = self.publish(as_of=as_of, loaded=loaded)
             self._note_reported(loaded)
@@ -98,7 +93,7 @@ class Project:
         if not refresh_list_prices and (repeated := receipt.recall()):
             return repeated
         stamp = receipt.inputs_stamp
-        with self._turn():
+        with self._ledger.turn():
             stage = Stage.RECONCILED if reconcile else Stage.PRICED
             loaded = self._load(names, stage, restore=True, refresh_list_prices=refresh_list_prices)
             self._note_reported(loaded)
@@ -111,7 +106,7 @@ class Project:
         paths = [given.resolve()]
         if is_pattern(given):
             paths += [found.path for found in find_sources([os.fspath(path)], self.path, self.settings)[0]]
-        with self._writing(must_exist=True) as (connection, settings, builder):
+        with self._ledger.writing() as (connection, settings, builder):
             with transaction(connection):
                 builder.store_inputs(connection)
                 result = Loader(connection, self.path, settings, self._progress).unload(os.fspath(path), paths)
@@ -127,7 +122,7 @@ class Project:
 
     def reconcile(self) -> None:
         """Brings every view up to date and audits it. Methods that need this do it themselves."""
-        with self._reading(Stage.RECONCILED):
+        with self._ledger.reading(Stage.RECONCILED):
             pass
 
     def publish(self, *, as_of: Moment = None, loaded: LoadResult | None = None) -> RunResult:
@@ -135,7 +130,7 @@ class Project:
         from turnledger.exports import export_parquet
         from turnledger.reporting import publish_pages
 
-        with self._turn(), self._reading(Stage.RECONCILED, as_of) as (connection, settings):
+        with self._ledger.turn(), self._ledger.reading(Stage.RECONCILED, as_of) as (connection, settings):
             pages, review = publish_pages(connection, settings, self.out_dir, self._progress)
             if self.parquet_dir.is_dir():
                 export_parquet(connection, settings, self.parquet_dir, self._progress)
@@ -152,7 +147,7 @@ class Project:
         from turnledger.reporting import publish_review
 
         queries.parse_month(month)
-        with self._reading(Stage.RECONCILED, as_of) as (connection, settings):
+        with self._ledger.reading(Stage.RECONCILED, as_of) as (connection, settings):
             return publish_review(
                 connection, settings, self.out_dir, month, self._progress, workload=workload, team=team
             )
@@ -166,8 +161,8 @@ class Project:
         queries.parse_month(month)
         if (if_tied and reopen) or (reason and not reopen):
             raise UsageError("A reason goes with reopening, and if-tied with closing.")
-        with self._turn():
-            with self._amending() as (connection, settings), transaction(connection):
+        with self._ledger.turn():
+            with self._ledger.amending() as (connection, settings), transaction(connection):
                 if reopen:
                     result = reopen_month(connection, month, reason)
                 else:
@@ -182,7 +177,7 @@ class Project:
         from turnledger.exports import Export
 
         request = Export(kind, absolute(out, Path.cwd()) if out else None, month)
-        with self._reading(Stage.RECONCILED, as_of) as (connection, settings):
+        with self._ledger.reading(Stage.RECONCILED, as_of) as (connection, settings):
             return request.write(connection, settings, self.out_dir, self._progress)
 
     def prune(self, *, conversation: str | None = None, as_of: Moment = None, dry_run: bool = False) -> PruneResult:
@@ -192,8 +187,8 @@ class Project:
         moment = queries.parse_as_of(as_of, self.settings)
         if conversation is None and self.settings.retention.days is None and not self.ledger_path.exists():
             return PruneResult()
-        with self._turn():
-            with self._writing(must_exist=True) as (connection, settings, builder):
+        with self._ledger.turn():
+            with self._ledger.writing() as (connection, settings, builder):
                 conversation = conversation and as_logged(connection, self.path, conversation)
                 pruner = Pruner(connection, settings, builder, self._progress)
                 result = pruner.prune(conversation, moment, dry_run=dry_run)
@@ -231,7 +226,7 @@ class Project:
         days = {"since": queries.parse_day(since, "since"), "until": queries.parse_day(until, "until")}
         if days["since"] and days["until"] and days["since"] > days["until"]:
             raise UsageError("since is later than until, which leaves no day. Swap them.")
-        with self._reading(Stage.PRICED) as (connection, _):
+        with self._ledger.reading(Stage.PRICED) as (connection, _):
             queries.require_known(connection, workload=workload, model=model)
             return queries.fetch(connection, sql, days | {"workload": workload, "model": model}, output)
 
@@ -240,17 +235,17 @@ class Project:
         from turnledger.budgets.status import read_status
 
         queries.parse_month(month)
-        with self._reading(Stage.RECONCILED, as_of) as (connection, _):
+        with self._ledger.reading(Stage.RECONCILED, as_of) as (connection, _):
             return read_status(connection, month, output)
 
     def query(self, sql: str, *, as_of: Moment = None, output: Output = "pandas") -> Any:
         """One read-only SQL statement on the views."""
-        with self._reading(Stage.RECONCILED, as_of) as (connection, _):
+        with self._ledger.reading(Stage.RECONCILED, as_of) as (connection, _):
             return queries.run_user_query(connection, sql, output)
 
     def alerts(self, *, open_only: bool = False, as_of: Moment = None, output: Output = "pandas") -> Any:
         """Incidents, the open ones first."""
-        with self._reading(Stage.RECONCILED, as_of) as (connection, _):
+        with self._ledger.reading(Stage.RECONCILED, as_of) as (connection, _):
             sql = (
                 "select * from variance_alerts where resolved_on is null or not ? "
                 "order by resolved_on is not null, opened_on desc, alert_id"
@@ -261,7 +256,7 @@ class Project:
         """One incident in full, as its email tells it."""
         from turnledger.mail import describe_alert
 
-        with self._reading(Stage.RECONCILED, as_of) as (connection, settings):
+        with self._ledger.reading(Stage.RECONCILED, as_of) as (connection, settings):
             return describe_alert(connection, settings, self.path, alert_id)
 
     def send_alerts(self, *, as_of: Moment = None, dry_run: bool = False, login: SmtpLogin | None = None) -> MailResult:
@@ -269,7 +264,7 @@ class Project:
         from turnledger.mail import send_alerts
 
         moment = queries.parse_as_of(as_of, self.settings)
-        with self._amending() as (connection, settings):
+        with self._ledger.amending() as (connection, settings):
             return send_alerts(connection, settings, self.path, moment, dry_run=dry_run, login=login)
 
     def send_review(
@@ -278,9 +273,9 @@ class Project:
         """Renders a month's review and emails it to `review_to`, unless they have it with the same figures."""
         from turnledger.mail import send_review
 
-        with self._turn():
+        with self._ledger.turn():
             page = self.review(month, as_of=as_of)
-            with self._amending() as (connection, settings):
+            with self._ledger.amending() as (connection, settings):
                 return send_review(connection, settings, self.path, page, dry_run=dry_run, login=login)
 
     def silence(self, alert_id: str, *, until: str | date) -> None:
@@ -288,7 +283,7 @@ class Project:
         from turnledger.mail import silence
 
         last_day = queries.parse_day(until, "until")
-        with self._amending() as (connection, _):
+        with self._ledger.amending() as (connection, _):
             silence(connection, alert_id, last_day)
 
     def doctor(self, *, login: SmtpLogin | None = None) -> list[Check]:
@@ -299,7 +294,7 @@ class Project:
 
     def explain(self, conversation: str, *, as_of: Moment = None, output: Output = "pandas") -> Any:
         """One conversation call by call, with the arithmetic."""
-        with self._reading(Stage.RECONCILED, as_of) as (connection, _):
+        with self._ledger.reading(Stage.RECONCILED, as_of) as (connection, _):
             reference = queries.find_conversation(connection, as_logged(connection, self.path, conversation))
             return queries.fetch(connection, read_sql("queries/explain"), {"conversation": reference}, output)
 
@@ -308,7 +303,7 @@ class Project:
         from turnledger.replay.replaying import Replay
 
         request = Replay.parse(**options)
-        with self._reading(Stage.RECONCILED) as (connection, settings):
+        with self._ledger.reading(Stage.RECONCILED) as (connection, settings):
             return request.run(connection, settings, self.path, self._progress).to(output)
 
     def plan(self, *, output: Output | Literal["report"] = "pandas", **options: Any) -> Any:
@@ -318,7 +313,7 @@ class Project:
         request = Plan.parse(**options)
         if not self.ledger_path.exists():
             return request.run(None, self.settings, self.path).to(output)
-        with self._reading(Stage.RECONCILED if request.workload else Stage.PRICED) as (connection, settings):
+        with self._ledger.reading(Stage.RECONCILED if request.workload else Stage.PRICED) as (connection, settings):
             return request.run(connection, settings, self.path).to(output)
 
     def _source_names(self, paths: Sequence[Paths]) -> list[str]:
@@ -333,7 +328,7 @@ class Project:
     def _load(self, names: list[str], stage: Stage, *, restore: bool, refresh_list_prices: bool) -> LoadResult:
         files, empty_sources = find_sources(names, self.path, self.settings)
         named = [absolute(name, Path.cwd()).resolve() for name in names if restore]
-        with self._writing(must_exist=False) as (connection, settings, builder):
+        with self._ledger.writing(must_exist=False) as (connection, settings, builder):
             with transaction(connection):
                 builder.store_inputs(connection)
                 if refresh_list_prices:
@@ -351,42 +346,5 @@ class Project:
 
     def _note_reported(self, loaded: LoadResult) -> None:
         if loaded.rejected:
-            with self._writing(must_exist=True) as (connection, _, _):
+            with self._ledger.writing() as (connection, _, _):
                 forget_carried_rejects(connection)
-
-    def _turn(self) -> AbstractContextManager[None]:
-        return take_turn(self.ledger_path, self._progress)
-
-    @contextmanager
-    def _amending(self) -> Iterator[tuple[Connection, Settings]]:
-        """A writer's connection, in UTC, to a ledger whose views are all current."""
-        with self._writing(must_exist=True) as (connection, settings, builder):
-            builder.build(connection, Stage.RECONCILED)
-            yield connection, settings
-
-    @contextmanager
-    def _writing(self, *, must_exist: bool) -> Iterator[tuple[Connection, Settings, Builder]]:
-        if must_exist and not self.ledger_path.exists():
-            raise no_ledger(self.ledger_path)
-        settings = self.settings
-        with (
-            self._turn(),
-            open_ledger(self.ledger_path, settings, self._progress, write=True) as connection,
-            sweeping(connection, self.path, settings),
-        ):
-            yield connection, settings, Builder(self.path, settings, self._progress)
-
-    @contextmanager
-    def _reading(self, stage: Stage, as_of: Moment = None) -> Iterator[tuple[Connection, Settings]]:
-        """A read-only connection in the project's zone, to a ledger first rebuilt if anything has changed."""
-        moment = queries.parse_as_of(as_of, self.settings)
-        while True:
-            settings = self.settings
-            with open_ledger(self.ledger_path, settings, self._progress, write=False) as connection:
-                if Builder(self.path, settings, self._progress).is_current(connection, stage):
-                    connection.execute("set timezone = ?", [settings.timezone])
-                    set_variable(connection, "as_of", moment and moment.isoformat())
-                    yield connection, settings
-                    return
-            with self._writing(must_exist=True) as (connection, _, builder):
-                builder.build(connection, stage)
