@@ -65,6 +65,24 @@ def test_one_sentence_holds_spend_against_budget_and_last_month(review, month, s
     assert "Provisional" in review(month).text()
 
 
+def test_the_budget_section_counts_the_bill_as_the_first_page_does(review):
+    may = review(5).text("budget")
+    assert "In the logs, the month ended at $100.00, $25.00 under its budget of $125.00." in may
+    assert "As billed, spend is $150.00, $25.00 over." in may
+    assert "The budget lasted the month, going by the logs" in may
+    assert "As billed" not in review(2).text("budget")
+
+
+@pytest.mark.parametrize(("billed", "words"), [(100, None), (40, "spend is $140")])
+def test_days_not_billed_yet_do_not_bring_spend_under_budget(books, billed, words):
+    books.write("budgets.csv", "month,amount\n2026-01,150\n")
+    books.project.load(books.write("bill.csv", f"day,provider,amount\n2026-01-01,OpenAI,{billed}\n"))
+    books.load([call("01-01", 100), call("01-31", 100)], rates=RATES)
+    page = Page(books.project.review("2026-01"))
+    for text in (page.text("headline"), page.text("budget")):
+        assert words in text if words else "as billed" not in text.lower()
+
+
 @pytest.mark.parametrize(
     ("month", "words"),
     [

@@ -1,6 +1,7 @@
 """The review's section on budgets: its finding, its burn-down and its tables."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 
 from turnledger.budgets.wording import STATUSES, outlook, owner_name, standing
 from turnledger.formatting import counted
@@ -8,6 +9,7 @@ from turnledger.reporting.figures import Figures, Row
 from turnledger.reporting.findings import Finding
 from turnledger.reporting.palette import ALERT, INK
 from turnledger.reporting.plot import Axis, Plot
+from turnledger.reporting.tie_out import billed_spend
 from turnledger.reporting.wording import clipped, day_name, listed
 
 __all__ = ["STATUSES", "burn_down", "burn_down_title", "finding", "own_row", "owner_name", "tables"]
@@ -51,10 +53,28 @@ def finding(figures: Figures) -> Finding:
             )
         if names := [clipped(row["name"]) for row in rows if row["status"] == "unknown_name"]:
             details.append(f"budgets.csv names {listed(names[:NAMED], len(names))}, but no call has such a {scope}.")
-    return Finding(standing(own, currency), "measured", details, own["status"] in ("over", "projected_over"))
+    answer, is_in_trouble = standing(own, currency), own["status"] in ("over", "projected_over")
+    if (billed := _billed_across_budget(figures)) is None:
+        return Finding(answer, "measured", details, is_in_trouble)
+    gap = f"{figures.money(abs(billed - own['budget']))} {'over' if billed > own['budget'] else 'under'}"
+    answer = f"In the logs, {answer[0].lower()}{answer[1:]} As billed, spend is {figures.money(billed)}, {gap}."
+    details.append("The chart and the tables follow the logs, since a bill names no owners.")
+    return Finding(answer, "inferred" if figures.first("tie_out")["is_inferred"] else "measured", details, True)
 
 
-def burn_down_title(own: Row) -> str:
+def _billed_across_budget(figures: Figures) -> Decimal | None:
+    """Spend as billed, where the budget covers all spend and the bill puts it on the other side."""
+    own, billed = own_row(figures), billed_spend(figures)
+    if billed is None or own["actual"] != figures.first("totals")["cost"]:
+        return None
+    return billed if (billed > own["budget"]) != (own["actual"] > own["budget"]) else None
+
+
+def burn_down_title(figures: Figures) -> str:
+    return _lasting(own_row(figures)) + (", going by the logs" if _billed_across_budget(figures) is not None else "")
+
+
+def _lasting(own: Row) -> str:
     if own["runs_out_on"]:
         verb = "ran" if own["status"] == "over" else "is forecast to run"
         return f"The budget {verb} out on {day_name(own['runs_out_on'])}"

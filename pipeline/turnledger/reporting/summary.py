@@ -7,6 +7,7 @@ from decimal import Decimal
 from turnledger.formatting import counted
 from turnledger.reporting import wording
 from turnledger.reporting.figures import Figures, Row
+from turnledger.reporting.tie_out import billed_spend
 from turnledger.reporting.wording import MONTHS, clipped, day_name, listed, share, with_sign
 
 DRIVERS = {
@@ -63,9 +64,8 @@ def _lacks_counts(totals: Row) -> bool:
 
 def _as_billed(figures: Figures, budget: Decimal) -> str:
     """Only where the bill puts spend on the other side of the budget."""
-    cost, tie = figures.first("totals")["cost"], figures.first("tie_out")
-    billed = cost + tie["billed_cost"] - tie["ledger_cost"] if tie else cost
-    if (billed > budget) == (cost > budget):
+    billed = billed_spend(figures)
+    if billed is None or (billed > budget) == (figures.first("totals")["cost"] > budget):
         return ""
     standing = _gap(figures, billed - budget, budget, "over", "under", "exactly on")
     return f"; as billed, spend is {figures.about(billed)}, {standing} budget"

@@ -19,6 +19,14 @@ def export_to_load(provider: str) -> str:
     return EXPORTS.get(provider, f"a FOCUS file or an invoice sheet for {seller}")
 
 
+def billed_spend(figures: Figures) -> Decimal | None:
+    """The month's spend, with the bill in the ledger's place wherever there is one yet. None with no bill."""
+    cost, tie = figures.first("totals")["cost"], figures.first("tie_out")
+    if cost is None or not tie:
+        return None
+    return Decimal(cost + tie["billed_cost"] - tie["ledger_cost"] + tie.get("awaited_cost", 0))
+
+
 def steps(tie: Row) -> list[tuple[str, Decimal]]:
     """The causes that have an amount. What is unexplained is stated even when it is nothing."""
     return [(name, tie[cause]) for cause, name in CAUSES.items() if tie[cause] or cause == "unexplained"]

@@ -6,6 +6,7 @@ with days as (
         last_day(day) as month_end,
         coalesce(sum(ledger_cost) filter (where status <> 'no_bill' and billed.has_bill), 0) as ledger_cost,
         coalesce(sum(ledger_cost) filter (where status = 'no_bill' or not billed.has_bill), 0) as uncovered_cost,
+        coalesce(sum(ledger_cost) filter (where status = 'not_billed_yet' and billed.has_bill), 0) as awaited_cost,
         sum(billed_cost) as billed_cost,
         bool_or(status = 'usage_only') as is_inferred
     from (
