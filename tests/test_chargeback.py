@@ -62,6 +62,19 @@ def test_spare_cents_go_to_the_largest_remainder_then_by_name(books):
     assert amounts(books, name="credit") == [("a", "-0.02"), ("b", "-0.02"), ("c", "-0.01")]
 
 
+def test_yen_are_charged_whole_and_stay_so_once_signed(books):
+    # Each costs 10.5, and 31.5 rounds to 32. The bill is 8.5 above that, which rounds to 9.
+    settings = 'currency = "JPY"\n' + shared("commitment", 100)
+    books.load([call(name, 10500, "2026-08-31") for name in "cab"], rates=RATES, settings=settings)
+    bill(books, m08=40)
+    for _ in ("open", "closed"):
+        assert amounts(books, charge="direct") == [("a", "11"), ("b", "11"), ("c", "10")]
+        assert amounts(books, name="commitment") == [("a", "34"), ("b", "33"), ("c", "33")]
+        assert amounts(books, charge="bill") == [("a", "3"), ("b", "3"), ("c", "3")]
+        books.project.close("2026-08")
+    assert "We spent 32 JPY" in Page(books.project.review("2026-08")).text("headline")
+
+
 def test_random_shares_add_up_and_are_within_a_cent_of_exact(books):
     draw = random.Random(7)
     tokens = {f"w{number}": draw.randint(1, 10 ** draw.randint(1, 9)) for number in range(40)}

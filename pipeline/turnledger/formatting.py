@@ -3,6 +3,13 @@
 from decimal import ROUND_HALF_UP, Decimal
 
 SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
+# ISO 4217 gives these no minor unit.
+WHOLE_CURRENCIES = "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF".split()  # noqa: SIM905
+
+
+def currency_places(currency: str) -> int:
+    """The decimals of an amount to be paid."""
+    return 0 if currency in WHOLE_CURRENCIES else 2
 
 
 def exact(amount: Decimal) -> str:
@@ -18,9 +25,10 @@ def rounded(amount: Decimal, places: int) -> str:
     return f"{amount.quantize(Decimal(10) ** -places, ROUND_HALF_UP):,f}"
 
 
-def money(amount: Decimal | None, currency: str, places: int = 2) -> str:
+def money(amount: Decimal | None, currency: str, places: int | None = None) -> str:
     if amount is None:
         return "unknown"
+    places = currency_places(currency) if places is None else places
     sign, digits = "−" if amount < 0 else "", rounded(abs(amount), places)
     return f"{sign}{SYMBOLS[currency]}{digits}" if currency in SYMBOLS else f"{sign}{digits} {currency}"
 

@@ -1,4 +1,4 @@
--- What each owner is charged. Every amount is rounded down to a cent, and the cents left over go to the largest
+-- What each owner is charged. Every amount is rounded down to a unit, and the units left over go to the largest
 -- remainders, then by name. So spend, restatements and each shared cost add up to their own rounded totals.
 -- grain: month, team, workload, charge, name, for_month, note
 
@@ -26,10 +26,10 @@ with own as (
 own_rounded as (
     select
         *,
-        cast(floor(cost * 100) as hugeint) as whole_cents,
-        to_cents(sum(cost) over pool) - sum(whole_cents) over pool as spare_cents,
+        cast(floor(in_units(cost)) as hugeint) as whole_units,
+        to_units(sum(cost) over pool) - sum(whole_units) over pool as spare_units,
         row_number() over (
-            pool order by cost * 100 - floor(cost * 100) desc nulls last, workload asc, team asc, for_month asc
+            pool order by in_units(cost) - whole_units desc nulls last, workload asc, team asc, for_month asc
         ) as place
     from own
     where is_exported(month)
@@ -43,8 +43,8 @@ shares as (
         spread_keys.team,
         spread_keys.workload,
         spread_keys.weight / spread_keys.total_weight as share,
-        abs(shared_costs.cents) * spread_keys.weight // spread_keys.total_weight as whole_cents,
-        abs(shared_costs.cents) * spread_keys.weight % spread_keys.total_weight as remainder
+        abs(shared_costs.units) * spread_keys.weight // spread_keys.total_weight as whole_units,
+        abs(shared_costs.units) * spread_keys.weight % spread_keys.total_weight as remainder
     from shared_costs
     inner join spread_keys using (for_month, spread_by)
     where shared_costs.held_because is null
@@ -53,7 +53,7 @@ shares as (
 shares_rounded as (
     select
         *,
-        abs(cents) - sum(whole_cents) over pool as spare_cents,
+        abs(units) - sum(whole_units) over pool as spare_units,
         row_number() over (pool order by remainder desc, workload asc, team asc) as place
     from shares
     window pool as (partition by month, for_month, charge, name)
@@ -61,8 +61,8 @@ shares_rounded as (
 
 charges as (
     select
-        * exclude (cost, whole_cents, spare_cents, place),
-        whole_cents + if(place <= spare_cents, 1, 0) as cents,
+        * exclude (cost, whole_units, spare_units, place),
+        from_units(whole_units + if(place <= spare_units, 1, 0)) as amount,
         'measured' as basis,
         case
             when unpriced_tokens > 0 then 'leaves out the unpriced tokens'
@@ -71,8 +71,8 @@ charges as (
     from own_rounded
     union all by name
     select
-        * exclude (cents, held_because, whole_cents, remainder, spare_cents, place),
-        sign(shares_rounded.cents) * (whole_cents + if(place <= spare_cents, 1, 0)) as cents,
+        * exclude (units, held_because, whole_units, remainder, spare_units, place),
+        from_units(sign(shares_rounded.units) * (whole_units + if(place <= spare_units, 1, 0))) as amount,
         'modelled' as basis,
         if(month = for_month, null, 'the change since its month was closed') as note
     from shares_rounded
@@ -82,7 +82,7 @@ charges as (
         for_month,
         'unallocated' as charge,
         name,
-        cents,
+        from_units(units) as amount,
         'measured' as basis,
         held_because as note
     from shared_costs
@@ -90,8 +90,7 @@ charges as (
     union all by name
     select
         closed_landings.month,
-        closed_charges.* exclude (closing_id, amount),  -- noqa: RF02
-        to_cents(closed_charges.amount) as cents
+        closed_charges.* exclude (closing_id)  -- noqa: RF02
     from closed_charges
     inner join closed_landings using (closing_id)
     where is_exported(closed_landings.month)
@@ -105,7 +104,7 @@ select
     charges.charge,
     charges.name,
     charges.for_month,
-    cast(cast(charges.cents as decimal(18, 0)) * 0.01 as decimal(18, 2)) as amount,
+    cast(charges.amount as decimal(18, 2)) as amount,
     settings.currency,
     charges.basis,
     charges.spread_by,

@@ -46,7 +46,7 @@ standing as (
             when usage.has_unpriced and getvariable('bill_key') = 'cost'
                 then 'cost is no key while some usage is unpriced; add its rates, or spread by tokens'
         end as held_because,
-        to_cents(sum(differences.amount)) as cents
+        to_units(sum(differences.amount)) as units
     from differences
     left join usage on differences.month = usage.for_month
     group by all
@@ -57,7 +57,7 @@ standing as (
         cost.name,
         cost.spread_by,
         null as held_because,
-        to_cents(cost.amount) as cents
+        to_units(cost.amount) as units
     from stated
 ),
 
@@ -68,9 +68,10 @@ signed as (
         closed_charges.name,
         closed_charges.spread_by as signed_key,
         if(closed_charges.charge = 'unallocated', closed_charges.note, null) as held_because,
-        -to_cents(closed_charges.amount) as cents
+        -to_units(sum(closed_charges.amount)) as units
     from closed_charges
     semi join closed_landings using (closing_id)
+    group by all
 ),
 
 entries as (
@@ -88,7 +89,7 @@ costs as (
         entries.name,
         entries.held_because,
         coalesce(min(entries.spread_by), min(entries.signed_key)) as spread_by,
-        sum(entries.cents) as cents
+        sum(entries.units) as units
     from entries
     left join closed_landings on entries.for_month = closed_landings.month
     where closed_landings.is_own_currency is not false
@@ -97,4 +98,4 @@ costs as (
 
 select *
 from costs
-where cents <> 0 and is_exported(month)
+where units <> 0 and is_exported(month)

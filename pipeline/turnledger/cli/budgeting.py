@@ -4,7 +4,7 @@ import click
 
 from turnledger.cli.app import as_of_option, command, current_project, format_option, show_rows
 from turnledger.cli.output import table
-from turnledger.formatting import counted, money
+from turnledger.formatting import counted, currency_places, money
 from turnledger.results import Rows
 
 AMOUNTS = {
@@ -61,5 +61,5 @@ def _budget_table(rows: Rows, currency: str) -> str:
         notes.append(f"Spend leaves out {counted(total['unpriced_tokens'], 'unpriced token')}.")
     if total["budget"] is None:
         notes.append("To set budgets, add rows of month,workload,amount (or team) to budgets.csv.")
-    body = table(Rows(["scope", "name", *amounts, "runs_out_on", "status"], lines), places=2)
+    body = table(Rows(["scope", "name", *amounts, "runs_out_on", "status"], lines), places=currency_places(currency))
     return "\n".join([f"{total['month']:%Y-%m}{days}, in {currency}.", "", body, "", *notes]).rstrip()

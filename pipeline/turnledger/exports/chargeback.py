@@ -1,9 +1,10 @@
-"""Who pays what: each month's spend and shared costs by team and workload, in whole cents."""
+"""Who pays what: each month's spend and shared costs by team and workload, in whole cents or yen."""
 
 import json
 
 from turnledger.errors import TurnledgerError
 from turnledger.exports.writers import Table, fetch_table
+from turnledger.formatting import currency_places
 from turnledger.ledger import Connection, fetch_dicts, set_variable
 from turnledger.resources import read_sql
 from turnledger.settings import SETTINGS_FILE, Settings
@@ -39,6 +40,7 @@ def prepare_chargeback(connection: Connection, settings: Settings) -> None:
         for cost in chargeback.shared
     ]
     set_variable(connection, "stated_costs", json.dumps(stated, default=lambda amount: f"{amount:f}"))
+    set_variable(connection, "units_per_one", 10 ** currency_places(settings.currency))
     set_variable(connection, "bill_key", chargeback.spread_by)
     set_variable(connection, "spread_bills", chargeback.spread_bills)
     for step in ("owner_months", "shared_costs", "spread_keys"):

@@ -55,7 +55,7 @@ class Figures:
     def series_colour(self, series: int) -> str:
         return COLOURS[[0, *self.colours.values()][series]]
 
-    def money(self, amount: Decimal | int | None, currency: str | None = None, places: int = 2) -> Shown:
+    def money(self, amount: Decimal | int | None, currency: str | None = None, places: int | None = None) -> Shown:
         """`currency` is for an amount that was signed or quoted in another than the page's."""
         value, unit = None if amount is None else Decimal(amount), currency or self.currency
         return Shown(money(value, unit, places), value, unit)
@@ -66,4 +66,4 @@ class Figures:
 
     def about(self, amount: Decimal | None) -> Shown:
         """For a sentence: no cents from 100 up."""
-        return self.money(amount, places=0 if abs(amount or Decimal()) >= 100 else 2)
+        return self.money(amount, places=0 if abs(amount or Decimal()) >= 100 else None)
