@@ -73,6 +73,11 @@ class Pruner:
         Runner(connection, self._progress, current=Stage.PRICED.stored_models).build(["counted_calls", "fact_calls"])
         set_variable(connection, "hash_key", read_info(connection)["hash_key"])
         connection.execute("create or replace temp table names_before as select file_id, file as old_name from files")
+        connection.execute(
+            "create or replace temp table leaving_tasks as "
+            "with compared_calls as (from compared_calls semi join leaving using (stream_id)) "
+            f"from ({read_sql('models/policy/daily_policy_tasks')})"
+        )
         connection.execute(read_sql("pruning/keep_audit"))
         connection.execute(read_sql("loading/macros") + read_sql("pruning/keep_totals") + read_sql("pruning/remove"))
         references = {ref for (ref,) in connection.execute("from gone_references").fetchall()}

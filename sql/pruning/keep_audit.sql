@@ -40,17 +40,7 @@ from policy_conversations
 where stream_id in (select leaving.stream_id from leaving);
 
 insert into pruned_tasks by name
-select
-    day,
-    workload,
-    own_version as policy_version,
-    policy_mode,
-    task_ref,
-    bool_or(is_cost_unknown) as is_cost_unknown,
-    sum(cost) as cost
-from compared_calls
-where task_ref is not null and stream_id in (select leaving.stream_id from leaving)
-group by all;
+select * from leaving_tasks;
 
 -- No stored reference has a space, so none is hashed twice.
 update pruned_tasks
