@@ -12,13 +12,27 @@ from typing import Any
 
 import click
 
-from benchmarks import bills, claude_code, events, files, guard, readers, replay, review, scale, shapes, spark
+from benchmarks import (
+    bills,
+    claude_code,
+    events,
+    files,
+    guard,
+    interfaces,
+    readers,
+    replay,
+    review,
+    scale,
+    shapes,
+    spark,
+)
 from benchmarks.bench import Bench, Options
 
 # A job generates its input in bench.folder, measures commands on it, and checks their totals.
 JOBS: dict[str, Callable[[Bench], None]] = {
     "events-small": events.run_small,
     "events": events.run_large,
+    "interfaces": interfaces.run,
     "scale": scale.run,
     "shapes": shapes.run,
     "claude-code": claude_code.run,

@@ -43,13 +43,24 @@ class Options:
 @dataclass(frozen=True)
 class Measurement:
     seconds: float
+    cpu_seconds: float
     peak_bytes: int
     output: str
 
 
 def in_all(runs: Sequence[Measurement]) -> Measurement:
     """Of commands run one after the other."""
-    return Measurement(sum(run.seconds for run in runs), max(run.peak_bytes for run in runs), runs[-1].output)
+    return _combined(runs, sum)
+
+
+def typical(repeats: Sequence[Measurement]) -> Measurement:
+    """Of one step, repeated."""
+    return _combined(repeats, statistics.median)
+
+
+def _combined(runs: Sequence[Measurement], combine: Callable[[list[float]], float]) -> Measurement:
+    seconds, cpu_seconds = combine([run.seconds for run in runs]), combine([run.cpu_seconds for run in runs])
+    return Measurement(seconds, cpu_seconds, max(run.peak_bytes for run in runs), runs[-1].output)
 
 
 def cli(*arguments: str) -> Command:
@@ -78,8 +89,11 @@ class Bench:
     notes: list[str] = field(default_factory=list)
     disagreements: int = 0
 
-    def start_table(self, title: str) -> None:
-        click.echo(f"\n### {title}\n\n| Step | Seconds | Range | Peak MB |\n|---|--:|--:|--:|")
+    def start_table(self, title: str, columns: Sequence[str] = ("Seconds", "Range", "Peak MB")) -> None:
+        click.echo(f"\n### {title}\n\n| Step | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+
+    def add_row(self, *cells: str) -> None:
+        click.echo(f"| {' | '.join(cells)} |")
 
     def measure(
         self, step: str, *commands: Command, without: Sequence[str] = (), environment: Mapping[str, str] = {}
@@ -96,10 +110,10 @@ class Bench:
 
     def report(self, step: str, repeats: Sequence[Measurement]) -> Measurement:
         """Prints a row of the table."""
-        totals = [repeat.seconds for repeat in repeats]
-        seconds, peak_bytes = statistics.median(totals), max(repeat.peak_bytes for repeat in repeats)
-        click.echo(f"| {step} | {seconds:.2f} | {min(totals):.2f}–{max(totals):.2f} | {peak_bytes / 1e6:,.0f} |")
-        return Measurement(seconds, peak_bytes, repeats[-1].output)
+        totals, found = [repeat.seconds for repeat in repeats], typical(repeats)
+        spread = f"{min(totals):.2f}–{max(totals):.2f}"
+        self.add_row(step, f"{found.seconds:.2f}", spread, f"{found.peak_bytes / 1e6:,.0f}")
+        return found
 
     def run(self, command: Command, environment: Mapping[str, str] = {}) -> Measurement:
         # Nothing else is inherited, so no setting can point a command at the user's own logs or project.
@@ -115,7 +129,8 @@ class Bench:
             errors.seek(0)
             if code := os.waitstatus_to_exitcode(status):
                 raise click.ClickException(f"{' '.join(map(str, command))} exited with {code}:\n{errors.read()}")
-            return Measurement(seconds, usage.ru_maxrss * BYTES_PER_RSS_UNIT, output.read())
+            cpu_seconds = usage.ru_utime + usage.ru_stime
+            return Measurement(seconds, cpu_seconds, usage.ru_maxrss * BYTES_PER_RSS_UNIT, output.read())
 
     def check(self, who: str, found: Mapping[str, Any], expected: Mapping[str, Any]) -> None:
         wrong = [f"{name} is {found[name]}, not {expected[name]}" for name in found if found[name] != expected[name]]
