@@ -227,6 +227,12 @@ def test_observing_a_policy_counts_its_false_triggers(replay):
     assert figures(replay("observed", policy="old"), "compactions") == [0]
 
 
+def test_a_policy_is_not_credited_with_the_logged_compactions_of_other_workloads(replay):
+    report = replay(None, policy="next", reread_tokens=0)
+    assert figures(report, "compactions") == [7]  # Its own six, and the one that `rereads` logged.
+    assert "It would have compacted 6 times in 5 of" in " ".join(report.findings)
+
+
 def test_days_choose_the_calls_that_count_but_not_the_history(replay, ledger):
     report = replay("midnight", since="2026-08-13", keep_last=1)
     [(actual,)] = ledger.rows("select sum(cost) from calls where workload = 'midnight' and day >= '2026-08-13'")

@@ -49,7 +49,7 @@ def obstacle(results: Results, question: Question, against: Question = BASELINE)
     counts, before = results.tallies[question].counts, results.tallies[against].counts
     if counts["calls_past_window"] > before["calls_past_window"]:
         return "more calls would pass the context window"
-    if 2 * counts["left_over_threshold"] > counts["compactions"]:
+    if 2 * counts["left_over_threshold"] > counts["own_compactions"]:
         return "most compactions would leave the prompt over the threshold, so it would compact turn after turn"
     if counts["guessed_turns"] > MOST_GUESSED_SHARE * counts["changed_turns"]:
         return "too much of the change is in turns whose new content is a guess"

@@ -235,8 +235,8 @@ class Engine:
         if scenario.zones is not None:
             self._count_zones(scenario.zones, prompts, tally)
 
-    def _conversations(self, flags: Flags) -> int:
-        return int(np.count_nonzero(changes(self._traffic.conversation[flags])))
+    def _conversations(self, chosen: Flags | Rows) -> int:
+        return int(np.count_nonzero(changes(self._traffic.conversation[chosen])))
 
     def _summarise(
         self, scenario: Scenario, compaction: Compaction, setting: Setting, prompts: Prompts, turns: Split, tally: Tally
@@ -253,7 +253,10 @@ class Engine:
             tariff = self._prices.tariff_of(replace(traffic.billing, card=card), None)
         band, audio = self._tariffs.band(tariff[rows], size), setting.audio(traffic, rows)
         tally.add(band, calls.times(attempts), audio, np.rint(summary * attempts), None, counted)
-        tally.count(counted, left_over_threshold=turns.size[rows] >= compaction.threshold[group])
+        tally.count(
+            counted, own_compactions=counted, left_over_threshold=turns.size[rows] >= compaction.threshold[group]
+        )
+        tally.counts.update(own_conversations=self._conversations(rows[counted]))
         if scenario.judges_payback:
             unsent = setting.cache.instead(prompts, turns, prompts.size_before, True)
             costs = payback.Costs(self._tariffs, setting.tariff, traffic.billing)

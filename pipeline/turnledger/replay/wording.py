@@ -89,7 +89,7 @@ class ReplayWords:
         if saving < 0 and slides and total.tallies[BASELINE].counts["modelled_reads"]:
             sentences[0] += " Dropping old content on every turn loses the cache of all that follows it."
         if asked.follows_policy:
-            sentences.append(self._observation(row))
+            sentences.append(self._observation(asked, row))
         savings = [total.saving(asked.at(level)) for level in LEVELS]
         known = [amount for amount in savings if amount is not None]
         if asked.rereads and total.is_trusted and known and any(known):
@@ -101,13 +101,16 @@ class ReplayWords:
                 sentences[-1] += f" With {level} re-reading, {obstacle(total, asked.at(level))}."
         return sentences
 
-    def _observation(self, row: Row) -> str:
+    def _observation(self, asked: Question, row: Row) -> str:
+        # The row's compactions include the logged ones of calls that the policy does not govern.
+        counts = self._total.tallies[asked].counts
+        compactions = counts["own_compactions"]
         done = (
-            f"It would have compacted {counted(row['compactions'], 'time')} in {row['conversations_compacted']:,} of "
+            f"It would have compacted {counted(compactions, 'time')} in {counts['own_conversations']:,} of "
             f"{counted(row['conversations'], 'conversation')}, warned on {counted(row['warnings'], 'turn')} and "
             f"stopped {row['stops']:,}."
         )
-        if not row["compactions"]:
+        if not compactions:
             return done
         turns = row["break_even_turns"]
         needed = (
