@@ -65,7 +65,6 @@ select
     avg(output_tokens) as output_tokens,
     sum(cost) as cost,
     sum(history_cost) as history_cost,
-    sum(unattributed_tokens) > 0 as has_unattributed,
     sum(cache_miss_cost) as cache_miss_cost
 from numbered
 group by place, step
