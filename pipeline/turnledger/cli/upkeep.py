@@ -39,7 +39,7 @@ def close(month: str, if_tied: bool, reopen: bool, reason: str | None, style: st
 @click.option("--month", metavar="YYYY-MM", help="This month only. Default: every month. Not for parquet.")
 @as_of_option
 def export(kind: str, out: str | None, month: str | None, as_of: str | None) -> None:
-    """Write a chargeback, a FOCUS file, a workbook, Parquet or a dispute sheet.
+    """Write a chargeback, or the ledger for other tools.
 
     \b
     chargeback  What each team and workload pays, shared costs included (.csv, .xlsx, .parquet)
