@@ -61,12 +61,15 @@ def render(template: str, figures: Figures, **context: Any) -> bytes:
 def _environment() -> "Environment":
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+    from turnledger.reporting.template_cache import TemplateCache
+
     environment = Environment(
         loader=FileSystemLoader(REPORTS_DIR),
         autoescape=True,
         undefined=StrictUndefined,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=TemplateCache(_design_fingerprint()),
     )
     style = (REPORTS_DIR / "page.css").read_text(encoding="utf-8")
     style += "".join(f".colour-{index} {{ background: {colour}; }}\n" for index, colour in enumerate(COLOURS))
