@@ -184,7 +184,8 @@ def test_a_future_date_is_refused(filled):
 
 def test_a_prune_that_would_change_a_figure_is_rolled_back(filled, monkeypatch):
     read_sql = pruning.read_sql
-    monkeypatch.setattr(pruning, "read_sql", lambda name: "" if name == "pruning/keep_totals" else read_sql(name))
+    lose_totals = ("from leaving_totals;", "from leaving_totals limit 0;")
+    monkeypatch.setattr(pruning, "read_sql", lambda name: read_sql(name).replace(*lose_totals))
     with pytest.raises(AuditError, match="nothing was pruned"):
         filled.project.prune()
     assert filled.value("select count(*) from calls") == 8

@@ -19,9 +19,9 @@ from turnledger.resources import SQL_DIR, read_sql
 from turnledger.settings import Settings
 
 LEDGER_FILE = "ledger.duckdb"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # The files of sql/schema that each format added to the one before.
-ADDED_BY_FORMAT = {2: ("closed_charges", "pruned_policy")}
+ADDED_BY_FORMAT = {2: ("closed_charges", "pruned_policy"), 3: ("pruned_replies",)}
 # Analysts' DuckDB clients from this version on can open the file.
 STORAGE_VERSION = "v1.4.0"
 # A row group is DuckDB's unit of parallel work. At its default size, one core would store a load of 200,000 calls.

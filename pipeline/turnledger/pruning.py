@@ -17,6 +17,7 @@ from turnledger.ledger import (
     transaction,
     write_info,
 )
+from turnledger.loading.pruned import erased_names
 from turnledger.models import Runner
 from turnledger.queries import stored_reference
 from turnledger.resources import read_sql
@@ -80,6 +81,10 @@ class Pruner:
         )
         connection.execute(read_sql("pruning/keep_audit"))
         connection.execute(read_sql("loading/macros") + read_sql("pruning/keep_totals") + read_sql("pruning/remove"))
+        if before is None:
+            names = [name for (name,) in connection.execute("select file from files").fetchall()]
+            hidden = list(erased_names(connection, names))
+            connection.execute("update files set file = 'pruned-' || file_id where file in (from unnest(?))", [hidden])
         references = {ref for (ref,) in connection.execute("from gone_references").fetchall()}
         forget_references(connection, references)
         renamed = "select old_name, file from names_before join files using (file_id) where old_name <> file"

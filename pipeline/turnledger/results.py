@@ -59,6 +59,8 @@ class LoadResult:
     cut_short_files: int = 0
     already_pruned: int = 0
     """Records left out because their calls are in the pruned totals."""
+    grown_calls: int = 0
+    """Pruned calls of which a copy with more output arrived. The difference was added to the pruned totals."""
     late_records: int = 0
     """New records dated in a pruned period. They are stored, and add to its figures."""
     totals: Totals | None = None

@@ -223,3 +223,17 @@ keyed_print(record, concat_ws(
 
 create or replace temp macro trace_print(trace) as
 fingerprint(concat(getvariable('hash_key'), 'trace', trace));
+
+-- Ways to know a pruned row again when its source maps other columns or labels, the surest first: by its line, by its
+-- time and counts anywhere in its folder, and by its time and one count in a later version of its file.
+create or replace temp macro loose_prints(record, source) as list_transform([
+    concat_ws(chr(31), 'line', record.file_id, record.file_version, record.line),
+    concat(
+        'counts', source.folder_keys[1], record.logged_at, record.model, chr(31), record.input_tokens, chr(31),
+        record.output_tokens, chr(31), record.input_tokens_estimated
+    ),
+    'input' || record.file_id || chr(31) || record.logged_at || chr(31) || record.input_tokens,
+    'output' || record.file_id || chr(31) || record.logged_at || chr(31) || record.output_tokens
+], lambda text: fingerprint(getvariable('hash_key') || text || chr(31) || record.pass_number));
+
+create or replace temp macro folder_print(source) as fingerprint(concat('folder', source.folder_keys[1]));

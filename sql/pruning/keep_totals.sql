@@ -1,7 +1,7 @@
 -- Writes down what must outlive the calls in `leaving`.
--- noqa: disable=RF02
+-- noqa: disable=AM04, RF02
 
-insert into pruned_totals by name
+create or replace temp table leaving_totals as
 with sums as (
     select
         calls.day,
@@ -18,6 +18,7 @@ with sums as (
         parts.basis,
         parts.fixed_source,
         parts.cache_miss_cause,
+        list(calls.call_id) as call_ids,
         max(calls.event_time) as last_event_at,
         cast(avg(coalesce(calls.input_tokens, 0)) as bigint) as band_tokens,
         sum(calls.calls) as calls,
@@ -80,6 +81,46 @@ select
     end as quantities
 from sums
 inner join rate_cards on sums.card_id = rate_cards.card_id;
+
+insert into pruned_totals by name
+select * exclude (call_ids) from leaving_totals;
+
+create or replace temp table leaving_replies as
+with members as (
+    select
+        total_id,
+        unnest(call_ids) as call_id
+    from leaving_totals
+),
+
+passes as (
+    select
+        fact_calls.call_id,
+        max(facts.pass_count) as pass_count
+    from fact_calls
+    inner join facts on fact_calls.fact_id = facts.fact_id
+    where facts.pass_count > 0
+    group by fact_calls.call_id
+)
+
+select
+    members.call_id,
+    members.total_id,
+    priced_calls.output_tokens,
+    priced_calls.reasoning_tokens,
+    priced_calls.audio_output_tokens,
+    priced_calls.image_output_tokens,
+    priced_calls.web_searches,
+    priced_calls.file_searches,
+    coalesce(passes.pass_count, 0) as pass_count,
+    (select count(*) from pruned_replies) + row_number() over () as call_number
+from priced_calls
+inner join members on priced_calls.call_id = members.call_id
+left join passes on priced_calls.call_id = passes.call_id
+where priced_calls.has_actual;
+
+insert into pruned_replies by name
+select * exclude (call_id) from leaving_replies;
 
 insert into pruned_compactions by name
 select

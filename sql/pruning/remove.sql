@@ -1,5 +1,5 @@
 -- Removes the facts of the calls in `leaving`, and every other mention of their conversations.
--- noqa: disable=RF02
+-- noqa: disable=AM01, RF02
 
 create or replace temp table leaving_facts as
 select fact_calls.fact_id
@@ -20,7 +20,7 @@ where
     or facts.conversation_ref in (select leaving.conversation_ref from leaving);
 
 -- A Codex call with no id is known by its thread's counter, which a later fork of it or of its parent will copy.
-insert into pruned_prints
+insert into pruned_prints by name
 with counters as (
     select
         span_key,
@@ -53,12 +53,13 @@ except
 select trace_ref from fact_notes
 where fact_id not in (select leaving_facts.fact_id from leaving_facts);
 
-insert into pruned_prints
+insert into pruned_prints by name
 select trace_print(trace_ref) as print from gone_traces;
 
-insert into pruned_prints
+insert into pruned_prints by name
 with prints as (
     select
+        leaving_replies.call_number,
         place_print(facts) as by_place,
         facts.request_id is null and facts.conversation_ref is null as is_nameless,
         coalesce(cast(fact_calls.call_id as varchar), cast(facts.fact_id as varchar)) as call,
@@ -69,20 +70,77 @@ with prints as (
     from facts
     inner join leaving_facts on facts.fact_id = leaving_facts.fact_id
     left join fact_calls on facts.fact_id = fact_calls.fact_id
+    left join leaving_replies on fact_calls.call_id = leaving_replies.call_id
 )
 
-select by_id from prints
+select
+    by_id as print,
+    call_number
+from prints
 where by_id is not null
 union
-select by_place from prints
+select
+    by_place as print,
+    call_number
+from prints
 where not is_nameless
 -- Identical rows with no name are separate calls, so each call leaves a print of its own.
 union all
-select by_place from prints
+select
+    by_place as print,
+    null as call_number
+from prints
 where is_nameless
 group by by_place, call;
 
-insert into pruned_prints
+-- The prints above hold labels and counts, which another mapping changes.
+insert into pruned_prints by name
+with shared_lines as (
+    select distinct
+        file_id,
+        file_version,
+        line
+    from facts
+    where request_id is null or log_format = 'mapped'
+    group by file_id, file_version, line, pass_number
+    having count(*) > 1
+),
+
+loose as (
+    select
+        fact_calls.call_id,
+        folder_print(files) as of_folder,
+        fingerprint(files.reader_options) as read_with,
+        -- The records of a JSON document may all be on one line.
+        loose_prints(facts, files)[if(shared_lines.line is null, 1, 2):] as prints
+    from facts
+    inner join leaving_facts on facts.fact_id = leaving_facts.fact_id
+    inner join fact_calls on facts.fact_id = fact_calls.fact_id
+    inner join files on facts.file_id = files.file_id
+    left join shared_lines
+        on facts.file_id = shared_lines.file_id and facts.file_version = shared_lines.file_version
+        and facts.line = shared_lines.line
+    where facts.request_id is null or facts.log_format = 'mapped' and not facts.is_provider_id
+)
+
+select
+    print,
+    read_with
+from (
+    select distinct
+        call_id,
+        read_with,
+        unnest(prints) as print
+    from loose
+) as of_calls
+where print is not null
+union all
+select distinct
+    of_folder as print,
+    read_with
+from loose;
+
+insert into pruned_prints by name
 select erased_print(getvariable('pruned_conversation')) as print
 where getvariable('pruned_conversation') is not null;
 

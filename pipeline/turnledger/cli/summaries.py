@@ -73,6 +73,8 @@ def warnings(result: LoadResult) -> list[str]:
         found += [message.format(_some(names))] if names else []
     if result.already_pruned:
         found.append(f"{counted(result.already_pruned, 'record')} of pruned calls were read again, and left out")
+    if result.grown_calls:
+        found.append(f"the output of {counted(result.grown_calls, 'pruned call')} has grown, and that was added")
     if result.late_records:
         found.append(f"{counted(result.late_records, 'new record')} dated in a pruned period now add to its figures")
     return found + (_pricing_warnings(result.totals) if result.totals else [])

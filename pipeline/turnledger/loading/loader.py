@@ -14,6 +14,7 @@ from turnledger.loading.discovery import FoundFile, PathKeys, local_files
 from turnledger.loading.formats import FILE_TABLES, RECORD_TABLES
 from turnledger.loading.formats.mapped import require_mapped_counts
 from turnledger.loading.manifest import FileEntry, delete_for_files, file_ids, read_manifest, write_entries
+from turnledger.loading.pruned import add_late_replies, erased_names
 from turnledger.loading.rotation import find_rotations
 from turnledger.loading.streams import RawFile, UnreadableError
 from turnledger.models import Runner
@@ -61,9 +62,8 @@ class Loader:
         before = {key: replace(entry) for key, entry in self._manifest.items()}
         seen = []
         folders: dict[str, Path] = {}
-        for count, found in enumerate(files, start=1):
+        for count, (found, entry) in enumerate(self._with_entries(files), start=1):
             self._progress(f"Looking at file {count:,}")
-            entry = self._entry_for(found)
             if entry.unloaded_by and restore_keys & {entry.path_key, entry.unloaded_by}:
                 entry.unloaded_by, entry.reader_options = None, "restored"
                 plan.restored.append(entry)
@@ -94,6 +94,17 @@ class Loader:
 
     def _column(self, sql: str) -> list[str]:
         return [value for (value,) in self._connection.execute(sql).fetchall()]
+
+    def _with_entries(self, files: Iterable[FoundFile]) -> list[tuple[FoundFile, FileEntry]]:
+        """A new file that is named after an erased conversation loses its name before anything can show it."""
+        known_files = len(self._manifest)
+        pairs = [(found, self._entry_for(found)) for found in files]
+        new = [entry for _, entry in pairs if entry.file_id > known_files]
+        erased = erased_names(self._connection, [entry.file for entry in new])
+        for entry in new:
+            if entry.file in erased:
+                entry.file = entry.hidden_name
+        return pairs
 
     def _entry_for(self, found: FoundFile) -> FileEntry:
         key = self._keys.of_path(found.path)
@@ -154,7 +165,7 @@ class Loader:
                 plan.fresh.append((entry, found))
                 plan.vacated.add(entry.path_key)
                 entry.file_version += 1
-        if recognised.log_format.folders_are_private and entry.log_format is None:
+        if recognised.log_format.folders_are_private and entry.log_format is None and entry.file != entry.hidden_name:
             entry.file = self._keys.shown_name(found.parts, folders_are_private=True)
         entry.log_format, entry.problem, entry.reader_options = recognised.log_format.name, None, options
         entry.size_bytes, entry.modified_ns, entry.checksum = file.size, file.modified_ns, checksum
@@ -227,6 +238,8 @@ class Loader:
         dropped_before = set(self._column(dropped_sql))
         delete_for_files(connection, "dropped_fields", plan.replaced)
         read_files(connection, self._left_by_spark(plan, result), self._settings, self._progress, result)
+        if result.already_pruned:
+            result.grown_calls = add_late_replies(connection)
         for entry, file in plan.unsummed:
             entry.checksum = file.checksum()
         result.dropped_fields = [name for name in self._column(dropped_sql) if name not in dropped_before]

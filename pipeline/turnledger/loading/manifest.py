@@ -27,6 +27,10 @@ class FileEntry:
     is_billed_per_token: bool = True
 
     @property
+    def hidden_name(self) -> str:
+        return f"pruned-{self.file_id}"
+
+    @property
     def overrides(self) -> tuple[object, ...]:
         return self.workload, self.provider, self.region, self.is_billed_per_token
 

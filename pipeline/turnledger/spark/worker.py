@@ -17,7 +17,7 @@ from turnledger.results import LoadResult
 from turnledger.settings import Settings, Source
 from turnledger.spark.storage import Storage, read_parquet_sql
 
-WRITTEN_TABLES = ("facts", "span_links", "rejected_records", "dropped_fields")
+WRITTEN_TABLES = ("facts", "span_links", "rejected_records", "dropped_fields", "late_replies")
 
 
 @dataclass(frozen=True)
