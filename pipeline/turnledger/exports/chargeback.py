@@ -3,7 +3,7 @@
 import json
 
 from turnledger.errors import TurnledgerError
-from turnledger.exports.writers import Table, fetch_table
+from turnledger.exports.writers import Table
 from turnledger.formatting import currency_places
 from turnledger.ledger import Connection, fetch_dicts, set_variable
 from turnledger.resources import read_sql
@@ -23,7 +23,7 @@ PROBLEMS = {
 
 def chargeback_table(connection: Connection, settings: Settings) -> Table:
     prepare_chargeback(connection, settings)
-    return fetch_table(connection, "select * from chargeback")
+    return connection.table("chargeback")
 
 
 def choose_month(connection: Connection, month: str | None) -> None:

@@ -2,10 +2,11 @@
 
 from datetime import datetime
 from decimal import Decimal
+from functools import lru_cache
 from pathlib import Path
 
 from turnledger.errors import TurnledgerError
-from turnledger.exports.writers import csv_cell, fetch_table, write_csv, write_table
+from turnledger.exports.writers import csv_cell, write_csv, write_table
 from turnledger.ledger import Connection
 from turnledger.models import models
 from turnledger.resources import read_sql
@@ -21,17 +22,18 @@ def export_focus(connection: Connection, path: Path) -> list[Path]:
             f"The FOCUS rows failed their check: {'; '.join(fault for (fault,) in faults)}. Nothing was written. "
             "This is a fault in turnledger; please report it."
         )
-    unpriced = fetch_table(connection, read_sql("exports/focus_unpriced"))
+    unpriced = connection.sql(read_sql("exports/focus_unpriced"))
     unpriced_path = path.with_name(f"{path.name}.unpriced.csv")
     # In this order, a run that is cut short never leaves an incomplete export without its second file.
-    others = [write_csv(unpriced_path, unpriced)] if unpriced.num_rows else []
+    others = [write_csv(unpriced_path, unpriced)] if len(unpriced) else []
     connection.execute("set timezone = 'UTC'")
-    write_table(path, "focus", fetch_table(connection, "select * from focus_rows order by all"), _cell)
+    write_table(path, "focus", connection.sql("select * from focus_rows order by all"), _cell)
     if not others:
         unpriced_path.unlink(missing_ok=True)
     return [path, *others]
 
 
+@lru_cache(maxsize=10_000, typed=True)  # Most cells repeat one of a few names, days and prices.
 def _cell(value: object) -> object:
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%dT%H:%M:%SZ}"

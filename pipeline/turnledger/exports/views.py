@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from turnledger.exports.writers import fetch_table, write_csv, write_workbook
+from turnledger.exports.writers import write_csv, write_workbook
 from turnledger.files import replacing, writing_folder
 from turnledger.ledger import Connection, Progress
 from turnledger.models import models
@@ -48,12 +48,12 @@ def export_parquet(connection: Connection, settings: Settings, folder: Path, pro
 
 def export_dispute(connection: Connection, path: Path, month: str | None) -> Path:
     """The overcharges as a sheet to send to the provider. With none, it has its header only."""
-    return write_csv(path, fetch_table(connection, read_sql("queries/dispute_sheet"), [month]))
+    return write_csv(path, connection.sql(read_sql("queries/dispute_sheet"), params=[month]))
 
 
 def export_workbook(connection: Connection, settings: Settings, path: Path, month: str | None) -> Path:
     about = [settings.currency, settings.timezone, month or "all"]
-    sheets = {"about": fetch_table(connection, read_sql("exports/about"), about)}
+    sheets = {"about": connection.sql(read_sql("exports/about"), params=about)}
     for view, condition in SHEETS.items():
-        sheets[view] = fetch_table(connection, f"select * from {view} where {condition} order by all")
+        sheets[view] = connection.sql(f"select * from {view} where {condition} order by all")
     return write_workbook(path, sheets)

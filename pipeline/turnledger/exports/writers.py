@@ -6,20 +6,18 @@ from contextlib import contextmanager
 from datetime import date, datetime
 from decimal import Decimal
 from io import BytesIO
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+
+from duckdb import DuckDBPyRelation as Table
 
 from turnledger.errors import TurnledgerError
 from turnledger.files import replacing
 from turnledger.formatting import as_cell_text, exact
-from turnledger.ledger import Connection
 
-Table = Any  # pyarrow.Table, which has no type information.
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header.
-
-
-def fetch_table(connection: Connection, sql: str, parameters: object = None) -> Table:
-    return connection.sql(sql, params=parameters).to_arrow_table()
+ROWS_MEASURED = 200  # For the width of a sheet's columns.
 
 
 def csv_cell(value: object) -> object:
@@ -37,15 +35,15 @@ def write_table(path: Path, name: str, table: Table, cell: Callable[[object], ob
     import pyarrow.parquet
 
     with _writing(path) as beside:
-        pyarrow.parquet.write_table(table, beside)
+        pyarrow.parquet.write_table(table.to_arrow_table(), beside)
     return path
 
 
 def write_csv(path: Path, table: Table, cell: Callable[[object], object] = csv_cell) -> Path:
     with _writing(path) as beside, beside.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(table.column_names)
-        writer.writerows(map(cell, row) for row in _rows(table))
+        writer.writerow(table.columns)
+        writer.writerows(map(cell, row) for row in table.iter_rows())
     return path
 
 
@@ -53,10 +51,11 @@ def write_workbook(path: Path, sheets: Mapping[str, Table]) -> Path:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    for name, table in sheets.items():
-        if table.num_rows > SHEET_ROWS:
+    row_counts = {name: len(table) for name, table in sheets.items()}
+    for name, count in row_counts.items():
+        if count > SHEET_ROWS:
             raise TurnledgerError(
-                f"{path}: {name} has {table.num_rows:,} rows, and a sheet holds {SHEET_ROWS:,}. Nothing was written. "
+                f"{path}: {name} has {count:,} rows, and a sheet holds {SHEET_ROWS:,}. Nothing was written. "
                 "Export one month at a time with --month, or use: turnledger export parquet"
             )
     content = BytesIO()
@@ -64,14 +63,14 @@ def write_workbook(path: Path, sheets: Mapping[str, Table]) -> Path:
         try:
             with Workbook(content, {"constant_memory": True, "remove_timezone": True}) as book:
                 for name, table in sheets.items():
-                    _add_sheet(book, name, table)
+                    _add_sheet(book, name, table, row_counts[name])
         except FileCreateError as error:
             raise error.args[0] from None
         beside.write_bytes(content.getvalue())
     return path
 
 
-def _add_sheet(book: Any, name: str, table: Table) -> None:
+def _add_sheet(book: Any, name: str, table: Table, row_count: int) -> None:
     sheet = book.add_worksheet(name)
     bold = book.add_format({"bold": True, "bottom": 1})
     formats = {
@@ -85,12 +84,14 @@ def _add_sheet(book: Any, name: str, table: Table) -> None:
         )
     }
     sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, table.num_rows, table.num_columns - 1)
-    for column, title in enumerate(table.column_names):
-        widest = max(len(str(csv_cell(value))) for value in [title, *table.column(column)[:200].to_pylist()])
+    sheet.autofilter(0, 0, row_count, len(table.columns) - 1)
+    rows = table.iter_rows()
+    first_rows = list(islice(rows, ROWS_MEASURED))
+    for column, title in enumerate(table.columns):
+        widest = max(len(str(csv_cell(row[column]))) for row in [table.columns, *first_rows])
         sheet.set_column(column, column, min(widest + 4, 60))
         sheet.write_string(0, column, title, bold)
-    for number, row in enumerate(_rows(table), 1):
+    for number, row in enumerate(chain(first_rows, rows), 1):
         for column, value in enumerate(row):
             if isinstance(value, str | list):
                 _write_text(sheet, number, column, value if isinstance(value, str) else ", ".join(value))
@@ -104,11 +105,6 @@ def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
         sheet.write_rich_string(row, column, text[0], text[1], text[2:])
     else:
         sheet.write_string(row, column, text)
-
-
-def _rows(table: Table) -> Iterator[tuple[Any, ...]]:
-    for batch in table.to_batches(max_chunksize=10_000):
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 @contextmanager
