@@ -1,6 +1,14 @@
 -- The few facts whose log said something that has no column, with their notes taken apart.
 -- store: scratch
 
+with noted as (
+    select
+        *,
+        string_split(notes, '|') as parts
+    from whole_facts
+    where notes is not null
+)
+
 select
     fact_id,
     log_format,
@@ -12,13 +20,12 @@ select
     model,
     input_tokens,
     output_tokens,
-    nullif(split_part(notes, '|', 1), '') as gaps,
-    try_cast(split_part(notes, '|', 2) as decimal(28, 18)) as claimed_cost,
-    nullif(split_part(notes, '|', 3), '') as trace_ref,
-    try_cast(split_part(notes, '|', 4) as ubigint) as span_key,
-    nullif(split_part(notes, '|', 5), '') as revision,
-    nullif(split_part(notes, '|', 6), '') as previous_id,
-    nullif(split_part(notes, '|', 7), '') as other_id,
-    nullif(split_part(notes, '|', 8), '') as caller_id
-from whole_facts
-where notes is not null
+    nullif(parts[1], '') as gaps,
+    try_cast(nullif(parts[2], '') as decimal(28, 18)) as claimed_cost,
+    nullif(parts[3], '') as trace_ref,
+    try_cast(nullif(parts[4], '') as ubigint) as span_key,
+    nullif(parts[5], '') as revision,
+    nullif(parts[6], '') as previous_id,
+    nullif(parts[7], '') as other_id,
+    nullif(parts[8], '') as caller_id
+from noted
