@@ -22,10 +22,11 @@ LINES = [
 
 
 def test_every_record_is_stored_once_however_the_file_is_sliced(tmp_path, monkeypatch):
-    batches = json_records.JsonLines.batches
+    stretches = json_records.JsonLines.stretches
     for max_waiting in (1_000_000, 1):
         if max_waiting == 1:
-            monkeypatch.setattr(json_records.JsonLines, "batches", lambda self, first, _=0: batches(self, first, 300))
+            monkeypatch.setattr(json_records.JsonLines, "stretches", lambda self: stretches(self, 300))
+            monkeypatch.setattr("turnledger.loading.stretches.BLOCK_BYTES", 0)
             monkeypatch.setattr("turnledger.loading.batches.regroup", iter)
         monkeypatch.setattr(storing, "MAX_WAITING", max_waiting)
         books = Books(tmp_path / str(max_waiting))

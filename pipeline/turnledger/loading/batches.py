@@ -21,6 +21,7 @@ PLACE_FIELDS = [
     ("day_first", pa.bool_()),
     ("problem", pa.string()),
 ]
+FILE_ID = pa.field("file_id", pa.int64())
 # A feed whose schema ends with this field fills it with each record's place in its slice.
 RECORD_NUMBER = pa.field("record_number", pa.int64())
 
@@ -29,37 +30,22 @@ def integers(values: Numbers) -> pa.Array:
     return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(np.ascontiguousarray(values, np.int64))])
 
 
-def flags(value: bool | None, count: int) -> pa.Array:
-    if value is None:
-        return pa.nulls(count, pa.bool_())
-    return pa.Array.from_buffers(
-        pa.bool_(), count, [None, pa.py_buffer((b"\xff" if value else b"\0") * (count // 8 + 1))]
-    )
-
-
-def views(data: bytes | memoryview, starts: Numbers, ends: Numbers) -> pa.Array:
-    """Pieces of `data` in Arrow's view layout, in which batches are joined without copying their bytes."""
-    text, sizes = np.frombuffer(data, np.uint8), ends - starts
-    cells = np.zeros((len(starts), 4), np.int32)
-    cells[:, 0], cells[:, 3] = sizes, starts
-    # A view holds a piece's first 4 bytes, or all of a piece of up to 12.
-    cells.view(np.uint8)[:, 4:8] = text.take(starts[:, None] + np.arange(4), mode="clip")
-    if len(short := np.flatnonzero(sizes <= 12)):
-        inline = text.take(starts[short, None] + np.arange(12), mode="clip")
-        cells.view(np.uint8)[short, 4:] = inline * (np.arange(12) < sizes[short, None])
-    return pa.Array.from_buffers(pa.binary_view(), len(starts), [None, pa.py_buffer(cells), pa.py_buffer(data)])
+def flags(values: NDArray[np.bool_]) -> pa.Array:
+    return pa.Array.from_buffers(pa.bool_(), len(values), [None, pa.py_buffer(np.packbits(values, bitorder="little"))])
 
 
 def make_batch(schema: pa.Schema, lines: Numbers, **columns: Any) -> pa.RecordBatch:
     """A flag applies to every row, and a column that is not given is null."""
     given = {"line": integers(lines), "is_provisional": False} | columns
     count = len(lines)
-    arrays = [
-        pa.nulls(count, field.type) if value is None else flags(value, count) if isinstance(value, bool) else value
-        for field in schema
-        for value in [given.get(field.name)]
-    ]
-    return pa.RecordBatch.from_arrays(arrays, schema=schema)
+
+    def column(field: pa.Field) -> pa.Array:
+        value = given.get(field.name)
+        if value is None:
+            return pa.nulls(count, field.type)
+        return flags(np.full(count, value)) if isinstance(value, bool) else value
+
+    return pa.RecordBatch.from_arrays(list(map(column, schema)), schema=schema)
 
 
 def problem_batch(schema: pa.Schema, line: int, problem: str, **columns: Any) -> pa.RecordBatch:

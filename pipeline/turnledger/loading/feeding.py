@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 import pyarrow as pa
 
 from turnledger.ledger import Connection, set_variable
-from turnledger.loading import json_records
-from turnledger.loading.batches import RECORD_NUMBER, Feed
+from turnledger.loading import stretches
+from turnledger.loading.batches import FILE_ID, RECORD_NUMBER, Feed
 from turnledger.loading.formats.base import Destination, Format
 from turnledger.loading.formats.events import FACTS
 from turnledger.loading.storing import Siding, store_facts, store_rows
@@ -48,7 +48,7 @@ def feed_format(
         feed_name, views = "mixed_records", {"json_records": read_sql("sources/handed_over")}
     # Most facts only stream through DuckDB, so their slices can be longer.
     slice_bytes = SLICE_BYTES * (1 if log_format.gather or log_format.destination is not FACTS else 8)
-    schema = schema.append(pa.field("file_id", pa.int64())).append(RECORD_NUMBER)
+    schema = schema.append(RECORD_NUMBER)
     feed = Feed(schema, batches)
     if not log_format.needs_whole_files:
         feed.is_full = lambda size: size >= slice_bytes or siding.is_full()
@@ -76,7 +76,7 @@ def _plan(log_format: Format, *, is_json: bool) -> tuple[str, pa.Schema, str, di
         views = {"entries": read_sql(f"sources/{reader.entries}")} if reader.entries else {}
         if reader.cells:
             views = {"parsed_entries": views["entries"], "entries": _as_entries("parsed_entries", reader.cells)}
-        return "json_records", json_records.SCHEMA, reader.sql, views
+        return "json_records", stretches.SCHEMA, reader.sql, views
     from turnledger.loading.tables import schema_of
 
     assert log_format.table, "a table is recognised by its reader's columns"
@@ -84,7 +84,7 @@ def _plan(log_format: Format, *, is_json: bool) -> tuple[str, pa.Schema, str, di
     if reader and reader.entries:
         cells = {name: f'"{name}"' if name in columns.names else "null::varchar" for name in reader.structure}
         views["entries"] = _as_entries("table_records", cells)
-    return "table_records", schema_of(columns), log_format.table.sql, views
+    return "table_records", schema_of(columns).append(FILE_ID), log_format.table.sql, views
 
 
 def _as_entries(rows: str, cells: Mapping[str, str]) -> str:

@@ -7,11 +7,11 @@ import io
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
-import pyarrow as pa
 
-from turnledger.loading.batches import PLACE_FIELDS, Numbers, make_batch, problem_batch, views
+from turnledger.loading.batches import Numbers
 from turnledger.loading.streams import (
     BLOCK_BYTES,
     CUT_SHORT,
@@ -22,20 +22,19 @@ from turnledger.loading.streams import (
     UnreadableError,
     whole_lines,
 )
-
-SCHEMA = pa.schema([*PLACE_FIELDS, ("record", pa.binary_view())])
+from turnledger.loading.stretches import Stretch, Unread
 
 
 def _positions(data: bytes | memoryview, character: str) -> Numbers:
     return np.flatnonzero(np.frombuffer(data, np.uint8) == ord(character))
 
 
-def _line_ends(data: bytes | memoryview, start: int) -> Numbers:
+def _line_bounds(data: bytes | memoryview, start: int) -> Numbers:
     """Twice as quick as comparing every byte. A stream over the whole block shares it, where a view would be copied."""
     stream = io.BytesIO(data.obj if isinstance(data, memoryview) else data)
     stream.seek(start)
-    ends = np.fromiter(map(len, stream), np.int64).cumsum()
-    return ends[ends <= len(data)]
+    bounds = np.fromiter(chain([0], map(len, stream)), np.int64).cumsum()
+    return bounds if bounds[-1] == len(data) else bounds[:-1]
 
 
 @dataclass
@@ -45,26 +44,22 @@ class JsonLines:
     next_line: int = 1
     """With next_byte, the start of the first line not yet read to its end."""
 
-    def batches(self, day_first: bool | None, block_bytes: int = BLOCK_BYTES) -> Iterator[pa.RecordBatch]:
+    def stretches(self, block_bytes: int = BLOCK_BYTES) -> Iterator[Stretch | Unread]:
         try:
             for lines in whole_lines(self.file.utf8_blocks(self.next_byte, block_bytes)):
                 if lines.data is None:
-                    batch = problem_batch(SCHEMA, self.next_line, TOO_LONG, is_provisional=not lines.is_ended)
+                    count = 1
+                    yield Unread(self.next_line, TOO_LONG, not lines.is_ended)
                 else:
-                    ends = _line_ends(lines.data, lines.start)
-                    batch = make_batch(
-                        SCHEMA,
-                        self.next_line + np.arange(len(ends)),
-                        record=views(lines.data, np.concatenate([[0], ends[:-1]]), ends),
-                        is_provisional=not lines.is_ended,
-                        day_first=day_first,
-                    )
+                    bounds = _line_bounds(lines.data, lines.start)
+                    count = len(bounds) - 1
+                    numbers = np.arange(self.next_line, self.next_line + count)
+                    yield Stretch(lines.data, bounds[:-1], bounds[1:], numbers, not lines.is_ended)
                 if lines.is_ended:
                     self.next_byte += lines.size
-                    self.next_line += batch.num_rows
-                yield batch
+                    self.next_line += count
         except UnreadableError as error:
-            yield problem_batch(SCHEMA, self.next_line, f"{CUT_SHORT} {error}")
+            yield Unread(self.next_line, f"{CUT_SHORT} {error}")
 
     def texts(self) -> Iterator[bytes]:
         """Record by record, for a look at the first few."""
@@ -80,7 +75,7 @@ class JsonDocument:
     file: RawFile
     depth: int
 
-    def batches(self, day_first: bool | None, block_bytes: int = BLOCK_BYTES) -> Iterator[pa.RecordBatch]:
+    def stretches(self, block_bytes: int = BLOCK_BYTES) -> Iterator[Stretch | Unread]:
         rest, line, depth = b"", 1, 0
         try:
             for block in self.file.utf8_blocks(block_bytes=block_bytes):
@@ -93,9 +88,8 @@ class JsonDocument:
                     kept = np.flatnonzero(
                         (text[starts - 1] != ord(":")) & (text[starts - 2] != ord(":")) | (starts < 2)
                     )
-                    records = views(data, starts[kept], ends[kept])
-                    lines = line + np.searchsorted(line_ends, starts[kept])
-                    yield make_batch(SCHEMA, lines, record=records, day_first=day_first)
+                    if len(kept):
+                        yield Stretch(data, starts[kept], ends[kept], line + np.searchsorted(line_ends, starts[kept]))
                     line += int(np.searchsorted(line_ends, ends[-1]))
                     data, depth = data[ends[-1] :], self.depth
                 rest = data
@@ -105,10 +99,12 @@ class JsonDocument:
                 raise UnreadableError("has a quote or brace that is never closed; repair it or export it again")
         except UnreadableError as error:
             line += rest.count(b"\n", 0, max(0, rest.find(b"{")))
-            yield problem_batch(SCHEMA, line, f"{CUT_SHORT} {error}")
+            yield Unread(line, f"{CUT_SHORT} {error}")
 
     def texts(self) -> Iterator[bytes]:
-        return (text.as_py() or b"" for batch in self.batches(None, 16 * HEAD_BYTES) for text in batch["record"])
+        for part in self.stretches(16 * HEAD_BYTES):
+            if isinstance(part, Stretch):
+                yield from (bytes(part.data[start:end]) for start, end in zip(part.starts, part.ends, strict=True))
 
 
 def _braces(data: bytes) -> tuple[Numbers, Numbers]:

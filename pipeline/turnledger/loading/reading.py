@@ -7,13 +7,14 @@ from copy import copy
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from turnledger.errors import TurnledgerError
 from turnledger.ledger import Connection, Progress, insert_rows, read_info, set_variable
-from turnledger.loading.batches import integers
+from turnledger.loading.batches import FILE_ID, integers
 from turnledger.loading.feeding import SLICE_BYTES, feed_format
 from turnledger.loading.formats import FORMATS
 from turnledger.loading.formats.base import squashed, text
@@ -23,6 +24,7 @@ from turnledger.loading.manifest import FileEntry
 from turnledger.loading.recognise import Recognised, sample
 from turnledger.loading.storing import Siding, add_fields, open_siding
 from turnledger.loading.streams import CUT_SHORT
+from turnledger.loading.stretches import Stretch, Unread, as_batches
 from turnledger.resources import read_sql
 from turnledger.results import LoadResult
 from turnledger.settings import Settings
@@ -103,14 +105,25 @@ def _expect_fields(connection: Connection, recognised: Recognised) -> None:
 
 
 def _batches(reads: Reads, settings: Settings, progress: Progress, result: LoadResult) -> Iterator[pa.RecordBatch]:
+    """The files of a group are all JSON or all tables."""
+    parts = _parts(reads, settings, progress, result)
+    if isinstance(reads[0][1].records, JsonLines | JsonDocument):
+        return as_batches(parts, settings.day_first)
+    return (batch.append_column(FILE_ID, integers(np.full(len(batch), file_id))) for file_id, batch in parts)
+
+
+def _parts(reads: Reads, settings: Settings, progress: Progress, result: LoadResult) -> Iterator[tuple[int, Any]]:
     for entry, recognised in reads:
         records = recognised.records
         result.read_files += 1
+        if isinstance(records, JsonLines | JsonDocument):
+            parts: Iterable[Any] = records.stretches()
+        else:
+            parts = filter(len, records.batches(settings.day_first))
         try:
-            for batch in records.batches(settings.day_first):
-                if batch.num_rows:
-                    progress(f"Reading file {result.read_files:,}, {entry.file}, line {batch['line'][-1].as_py():,}")
-                    yield batch.append_column("file_id", integers(np.full(batch.num_rows, entry.file_id)))
+            for part in parts:
+                progress(f"Reading file {result.read_files:,}, {entry.file}, line {_last_line(part):,}")
+                yield entry.file_id, part
         except OSError as error:
             raise TurnledgerError(
                 f"{entry.file}: reading failed ({error.strerror}). Nothing was changed. Run again when it is in place."
@@ -120,6 +133,12 @@ def _batches(reads: Reads, settings: Settings, progress: Progress, result: LoadR
             entry.resume_at_byte, entry.resume_at_line = records.next_byte, records.next_line
         else:
             entry.resume_at_byte = entry.resume_at_line = None
+
+
+def _last_line(part: Stretch | Unread | pa.RecordBatch) -> int:
+    if isinstance(part, Unread):
+        return part.line
+    return int(part.lines[-1] if isinstance(part, Stretch) else part["line"][-1].as_py())
 
 
 def _note_table_leftovers(connection: Connection, reads: Reads, result: LoadResult) -> None:

@@ -19,8 +19,7 @@ if TYPE_CHECKING:
 
 SAMPLE_RECORDS = 1000
 UNFINISHED_JSON = re.compile(r"\s*\{[^\n]*[^}\s]\s?|\s*\{")
-# The start of an array, or a first line that stops in the middle of an object.
-OPENS_DOCUMENT = re.compile(r"\s*(\[\s*\{|\{([^\n]*[{\[,])?[ \t\r]*\n)")
+OPENS_ARRAY = re.compile(r"\s*\[\s*\{")
 OPENS_WRAPPER = re.compile(r"(?s)\s*\{.*?:\s*\[\s*\{")
 
 
@@ -79,7 +78,7 @@ def _json_layouts(head: str) -> Iterator[int | None]:
     """The depths at which records may lie, the likeliest first. None is one record per line."""
     if "{" not in head or head.startswith(("PAR1", "PK\x03\x04")):
         return
-    if not (is_document := OPENS_DOCUMENT.match(head)):
+    if not (is_document := _opens_document(head)):
         yield None
     if head.lstrip().startswith(("{", "[")):
         yield 0
@@ -87,6 +86,13 @@ def _json_layouts(head: str) -> Iterator[int | None]:
         yield 1
     if is_document:
         yield None
+
+
+def _opens_document(head: str) -> bool:
+    """The start of an array, or a first line that stops in the middle of an object."""
+    text = head.lstrip()
+    first_line = text[: text.find("\n") + 1].rstrip(" \t\r\n")
+    return bool(OPENS_ARRAY.match(text)) or (first_line.startswith("{") and first_line.endswith(("{", "[", ",")))
 
 
 def _records(file: RawFile, depth: int | None) -> JsonLines | JsonDocument:
