@@ -99,3 +99,22 @@ def test_pruning_by_age_works_when_every_call_left_has_a_conversation(books):
     books.write("turnledger.toml", "[retention]\ndays = 1\n")
     assert books.project.prune().calls == 1
     assert page(books, "2026-07") == signed
+
+
+def test_a_last_day_that_stops_early_is_not_judged_or_signed_as_whole(books):
+    def calls(days, hours):
+        return [event(at=f"2026-08-{d:02}T{h:02}:00:00Z", input=10**6, output=0) for d in days for h in hours]
+
+    books.write("budgets.csv", "month,workload,amount\n2026-08,*,185\n")
+    books.load(calls(range(1, 31), (6, 12, 17)) + calls([31], [6]), rates="model,input,output\nm1,2,8\n")
+    status = "select actual, forecast, status, is_whole from budget_status where scope = 'total'"
+    # Thirty days of $6, and $2 of the last.
+    assert books.rows(status) == [(182, 186, "projected_over", False)]
+    assert "logged only to 06:00. A usual day would add $4.00" in books.cli("close", "2026-08").stdout
+    assert "its last day is logged only to 06:00" in page(books, "2026-08")
+
+    books.project.close("2026-08", reopen=True)
+    books.load(calls([31], [17]), name="logs/evening.jsonl")
+    assert books.rows(status) == [(184, 184, "within", True)]
+    assert books.project.close("2026-08").notes == []
+    assert "Whole month." in page(books, "2026-08")

@@ -8,6 +8,7 @@ from typing import Any
 
 from turnledger.errors import TurnledgerError
 from turnledger.exports.chargeback import choose_month, prepare_chargeback
+from turnledger.formatting import money
 from turnledger.inputs import EXCHANGE_FILE, RATES_FILE, accounting_settings
 from turnledger.ledger import Connection, fetch_dicts, insert_rows, note_state_changed, set_variable
 from turnledger.reporting.closed import to_stored
@@ -30,7 +31,7 @@ def close_month(
     totals = figures.first("totals")
     untied = [f"{row['provider']}: {TIE_STATUSES[row['status']]}" for row in figures.rows["bill_providers"]]
     untied = [text for text in untied if not text.endswith(TIE_STATUSES["tied"])]
-    if not totals["is_whole"]:
+    if totals["last_day"] < totals["month_end"]:
         unfinished = f"the data ends on {totals['last_day']}, and the month on {totals['month_end']}"
         if if_tied:
             return CloseResult(month, "left_open", settings.currency, not_tied=[unfinished])
@@ -60,7 +61,22 @@ def close_month(
     page = render("review.html", figures).decode()
     insert_rows(connection, "closings", [closing | {"figures": to_stored(figures), "page": page}])
     note_state_changed(connection)
-    return CloseResult(month, "closed", settings.currency, totals["cost"], closing["inputs_hash"], not_tied=untied)
+    notes = [] if totals["is_whole"] else [_cut_short(connection, month, totals["stops_at"], settings.currency)]
+    return CloseResult(month, "closed", settings.currency, totals["cost"], closing["inputs_hash"], untied, notes)
+
+
+def _cut_short(connection: Connection, month: str, stops_at: str, currency: str) -> str:
+    [(usual, most)] = connection.execute(
+        "select spend_forecast - spend, spend_forecast_high - spend from budget_status "
+        "where scope = 'total' and month = ?",
+        [_first_day(month)],
+    ).fetchall()
+    at_stake = (
+        "There are too few days to tell how much may be missing"
+        if usual is None
+        else f"A usual day would add {money(usual, currency)}, and a busy one {money(most, currency)} (modelled)"
+    )
+    return f"The last day is logged only to {stops_at}. {at_stake}; calls that arrive later are restated."
 
 
 def reopen_month(connection: Connection, month: str, reason: str | None) -> CloseResult:

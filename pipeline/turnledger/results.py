@@ -114,6 +114,8 @@ class CloseResult:
     inputs_hash: str | None = None
     not_tied: list[str] = field(default_factory=list)
     """Why the month does not tie to its bills."""
+    notes: list[str] = field(default_factory=list)
+    """What may be missing from the signed spend."""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def close(month: str, if_tied: bool, reopen: bool, reason: str | None, style: st
         "left_open": f"{month} was left open.",
         "reopened": f"Reopened {month}, which was closed at {cost}.",
     }[result.outcome]
-    finish(result, [summary, *(f"Not tied to the bill: {why}." for why in result.not_tied)], style)
+    finish(result, [summary, *result.notes, *(f"Not tied to the bill: {why}." for why in result.not_tied)], style)
 
 
 @command

@@ -5,9 +5,11 @@
 with present as (
     select
         spend_calendar.first_day,
+        data_end.last_whole_day,
         least(clock.as_of_day, spend_calendar.last_day) as today
     from clock
     left join spend_calendar on true
+    left join data_end on true
 ),
 
 spend as (
@@ -70,7 +72,7 @@ joined as (
         coalesce(owners.month <= present.today and last_day(owners.month) >= present.first_day, false) as has_data,
         if(has_data, greatest(present.first_day, owners.month), null) as from_day,
         if(has_data, least(present.today, last_day(owners.month)), null) as through_day,
-        coalesce(through_day = last_day(owners.month), false) as is_whole,
+        coalesce(through_day = last_day(owners.month) and through_day <= present.last_whole_day, false) as is_whole,
         -- Calls with no rate at all have an unknown cost. No calls cost nothing.
         if(has_data and spend.month is null, 0, spend.cost) as spend,
         spend.unpriced_tokens,

@@ -19,19 +19,11 @@ with spend as (
         sum(actuals_without_estimate) as actuals_without_estimate,
         sum(calls_matched_by_size) as calls_matched_by_size,
         sum(calls_with_conflicting_copies) as calls_with_conflicting_copies,
-        coalesce(sum(cost) filter (where workload <> 'unassigned'), 0) as cost_with_workload,
         coalesce(sum(cost) filter (where team is not null), 0) as cost_with_team,
         coalesce(sum(cost) filter (where workload <> 'unassigned' or team is not null), 0) as attributed_cost
     from daily_spend
     where in_months(day) and is_ours(workload, team)
     group by month_end
-),
-
-extent as (
-    select
-        min(day) as begins_on,
-        max(day) as ends_on
-    from daily_spend
 ),
 
 listed as (
@@ -49,10 +41,12 @@ select
     spend.*,
     listed.list_priced_cost,
     listed.billable_tokens,
-    greatest(extent.begins_on, cast(date_trunc('month', spend.month_end) as date)) as first_day,
-    least(extent.ends_on, spend.month_end) as last_day,
-    extent.ends_on >= spend.month_end as is_whole
+    greatest(spend_calendar.first_day, cast(date_trunc('month', spend.month_end) as date)) as first_day,
+    least(data_end.last_day, spend.month_end) as last_day,
+    data_end.last_whole_day >= spend.month_end as is_whole,
+    if(data_end.last_day = spend.month_end and not is_whole, data_end.stops_at, null) as stops_at
 from spend
-cross join extent
+cross join spend_calendar
+cross join data_end
 left join listed on spend.month_end = listed.month_end
 order by spend.month_end
