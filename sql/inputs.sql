@@ -4,6 +4,7 @@ create or replace table settings (
     timezone varchar not null,
     currency varchar not null,  -- Of every amount in the ledger.
     rates_currency varchar not null,
+    whole_currencies varchar not null,  -- The codes of those with no minor unit, between spaces.
     spike_ratio double not null,
     spike_amount double not null,
     tolerance double not null,

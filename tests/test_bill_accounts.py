@@ -69,6 +69,45 @@ def test_exports_that_disagree_are_named_and_the_month_does_not_tie(books):
     assert books.rows("select billed_cost, status from bill_months") == [(62, "tied")]
 
 
+def test_a_second_accounts_daily_exports_are_named_with_their_amount(books):
+    books.load([call(day) for day in DAYS[:2]], rates=RATES)
+    for day in DAYS[:2]:
+        for name, amount in (("ours", "2.00"), ("copy", "2.00"), ("theirs", "0.75")):
+            books.write(f"bills/{name}-{day.day}.csv", as_csv([openai_cost(day, amount)]))
+    result = books.project.run(books.path / "bills")
+    assert books.rows("select billed_cost, status from bill_months") == [(4, "faulty_export")]
+    assert [note.endswith("the bill lacks $0.75.") and "theirs" in note for note in result.notes] == [True, True]
+    assert "The bill may be understated by $1.50" in result.review.read_text()
+
+
+@pytest.mark.parametrize(
+    ("costs", "cause", "excess"),
+    [
+        ([{"a": "2.00", "b": "6.00"}] * 2, "unexplained", "12"),
+        ([{"a": "1.50", "b": "0.50", "c": "0.70"}], "unexplained", "0.7"),
+        ([{None: "3.10"}, {None: "5.70"}, {None: "4.30"}], "unexplained", "7.1"),
+        ([{None: "2.50"}] * 2, "rate", "1"),
+        ([{"a": "1.50", "b": "1.00"}], "rate", "0.5"),
+    ],
+    ids=["one key", "all but one key", "no steady price", "a steady price", "no key explains it"],
+)
+def test_a_usage_report_that_may_be_filtered_gives_no_plain_dispute(books, costs, cause, excess):
+    days = DAYS[: len(costs)]
+    books.load([call(day) for day in days], rates=RATES)
+    rows = [
+        openai_cost(day, amount, api_key_id=key)
+        for day, amounts in zip(days, costs, strict=True)
+        for key, amount in amounts.items()
+    ]
+    books.write("bills/costs.csv", as_csv(rows))
+    books.write("bills/usage.json", pages([openai_usage(day, 10**6) for day in days], openai_times))
+    result = books.project.run(books.path / "bills")
+    found = books.rows("select cause, reason, sum(amount) from bill_differences group by all")
+    assert found == [(cause, "unverified_usage", Decimal(excess))]
+    doubt = f"${Decimal(excess):.2f} is an overcharge only if the usage report was not filtered"
+    assert [doubt in note for note in result.notes] == ([False, True] if cause == "rate" else [])
+
+
 @pytest.fixture(scope="module")
 def right_prices(module_books):
     """A million tokens are logged on each of these days, at $2."""
@@ -160,3 +199,13 @@ def test_focus_rows_for_tokens_in_an_unknown_unit_are_still_compared(books):
     ]
     books.project.load(books.write("focus.csv", as_csv(rows)))
     assert books.rows("select cause, amount from bill_differences") == [("non_token", Decimal("0.70"))]
+
+
+def test_a_bill_in_whole_yen_is_rounded_and_not_disputed(books):
+    rates = "model,input,output\ngpt-4.1,299.6,0\n"
+    books.load([call(day) for day in DAYS[:2]], rates=rates, settings='currency = "JPY"\n')
+    counted = {"quantity": 10**6, "quantity_unit": "tokens", "amount_currency": "jpy"}
+    rows = [openai_cost(DAYS[0], "300", **counted), openai_cost(DAYS[1], "301", **counted)]
+    books.project.load(books.write("costs.csv", as_csv(rows)))
+    found = books.rows("select cause, amount from bill_differences order by day")
+    assert found == [("rounding", Decimal("0.4")), ("rate", Decimal("1.4"))]

@@ -83,6 +83,20 @@ def test_codex_siblings_with_equal_counts_are_two_calls_once_their_parent_shows_
     assert books.project.load(books.path / "logs").totals.input_tokens == 1000 + 2 * 200 + 2 * 30
 
 
+def test_what_codex_siblings_may_each_have_spent_is_said_until_their_parent_is_loaded(books):
+    first = token_count(10**6, 10**6)
+    for file, thread in enumerate(("a", "b", "b", "c")):
+        books.write(f"logs/{file}.jsonl", rollout(thread, first, minute=ord(thread) - 96, parent_thread_id="p"))
+    books.write("logs/fork.jsonl", rollout("fork", first, minute=9, forked_from_id="a"))
+    books.write("rates.csv", "model,input,output\nm1,2,8\n")
+    result = books.project.run(books.path / "logs")
+    assert books.rows("select gap, calls, cost from log_gaps") == [("parent_thread", 2, 4)]
+    assert (result.load.totals.cost, result.notes[0].startswith("Spend may lack $4.00")) == (2, True)
+    assert "parent of Codex threads" in result.review.read_text()
+    assert books.load(rollout("p", token_count(500_000, 500_000)), name="logs/p.jsonl").totals.cost == 7
+    assert books.rows("from log_gaps") == []
+
+
 def test_a_mapping_reaches_an_index_a_quote_and_names_that_differ_in_case(books):
     columns = {"event_time": "at", "input_tokens_actual": "n.0", "output_tokens_actual": "N.out", "team": "it's"}
     mapping = "".join(f'{name} = "{column}"\n' for name, column in (columns | {"turn_number": "At"}).items())

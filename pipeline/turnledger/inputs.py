@@ -3,6 +3,7 @@
 import hashlib
 from pathlib import Path
 
+from turnledger.formatting import WHOLE_CURRENCIES
 from turnledger.ledger import Connection, insert_rows
 from turnledger.resources import read_sql
 from turnledger.settings import Settings
@@ -42,7 +43,8 @@ def fill_lookups(connection: Connection, project_dir: Path, settings: Settings) 
     connection.execute(read_sql("inputs"))
     variance = settings.variance
     sections = variance.model_dump() | settings.bills.model_dump() | settings.budgets.model_dump()
-    insert_rows(connection, "settings", [settings.model_dump() | sections | {"currency": settings.currency}])
+    currencies = {"currency": settings.currency, "whole_currencies": " ".join(WHOLE_CURRENCIES)}
+    insert_rows(connection, "settings", [settings.model_dump() | sections | currencies])
     insert_rows(connection, "aliases", ({"alias": key, "model": name} for key, name in settings.aliases.items()))
     insert_rows(connection, "discounts", ({"provider": k, "percent": v} for k, v in settings.discounts.items()))
     for table, blocks in (

@@ -166,6 +166,13 @@ def read_totals(connection: Connection, settings: Settings) -> Totals:
     return Totals(missing_rates=missing, has_older_list_prices=is_older, **totals)
 
 
+AT_STAKE = (
+    "Overcharges come to {}; see: turnledger export dispute",
+    "Of that, {} is an overcharge only if the usage report was not filtered by key or project.",
+    "Spend may lack {}: Codex threads with equal counts are taken for copies, as their parent is not loaded.",
+)
+
+
 def read_notes(connection: Connection, settings: Settings) -> list[str]:
     """What a run says of bills, budgets and closed months."""
     from turnledger.budgets.status import unknown_names
@@ -176,10 +183,16 @@ def read_notes(connection: Connection, settings: Settings) -> list[str]:
         "select distinct file, problem from bill_exports where problem is not null order by all"
     )
     notes = [f"The bill {file} {EXPORT_PROBLEMS[problem]}." for file, problem in faulty.fetchall()]
-    left_out = connection.execute("select distinct file from bill_conflicts join files using (file_id) order by all")
-    notes += [f"The bill {file} disagrees with another and is left out." for (file,) in left_out.fetchall()]
-    for (amount,) in connection.execute("select sum(amount) from bill_disputes having count(*) > 0").fetchall():
-        notes.append(f"Overcharges come to {money(amount, settings.currency)}; see: turnledger export dispute")
+    left_out = "select file, sum(amount) from bill_conflicts join files using (file_id) group by file order by file"
+    for file, amount in connection.execute(left_out).fetchall():
+        at_stake = f" If it is another account's, the bill lacks {money(amount, settings.currency)}." if amount else ""
+        notes.append(f"The bill {file} disagrees with another and is left out.{at_stake}")
+    [stakes] = connection.execute(read_sql("queries/amounts_at_stake")).fetchall()
+    notes += [
+        sentence.format(money(amount, settings.currency))
+        for sentence, amount in zip(AT_STAKE, stakes, strict=True)
+        if amount
+    ]
     notes += unknown_names(connection)
     restated = read_sql("reports/open_restatements")
     return notes + [

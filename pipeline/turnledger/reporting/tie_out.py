@@ -40,6 +40,8 @@ def difference_sentence(row: Row, currency: str) -> str:
         "unlogged_usage": "A logging gap",
         "unbilled_usage": "Logged but unbilled usage",
     }.get(row["cause"], "An unexplained difference")
+    if (row["cause"], row["reason"]) == ("rate", "unverified_usage"):
+        what = "A possible overcharge"
     return f"{what} of {amount} on {where}" + (f": {REASONS[row['reason']]}." if row["reason"] else ".")
 
 
@@ -68,7 +70,9 @@ def bill_answer(figures: Figures) -> tuple[str, list[str], bool]:
     ]
     details.append(f"Logged calls account for {share(tie['logged_cost'], tie['charged_cost'])} of the bill.")
     if conflicts := figures.rows.get("conflicting_exports"):
-        details.append(f"The bill may be understated: {conflicts[0]['file']} disagrees with another and is left out.")
+        size = f" by {figures.money(amount)}" if (amount := conflicts[0].get("all_amount")) else ""
+        left_out = f"{conflicts[0]['file']} disagrees with another and is left out"
+        details.append(f"The bill may be understated{size}: {left_out}.")
     details += ["A dispute sheet is ready (turnledger export dispute)."] if figures.rows["disputes"] else []
     details += [
         f"{row['provider']}: {TIE_STATUSES[row['status']]}."

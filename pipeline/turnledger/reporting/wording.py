@@ -41,6 +41,7 @@ REASONS = {
     "neighbouring_day": "billed on a neighbouring day",
     "not_billed_yet": "after the last day of the bills loaded",
     "no_quantities": "the bill has no token counts",
+    "unverified_usage": "a higher price only if the usage report covers every key and project charged",
     "unpriced": "the ledger has no rate for some of this usage",
     "mixed_rates": "token counts differ, and more than one rate applies",
     "not_in_cost_report": "in the usage report, but not in the cost report",

@@ -20,6 +20,8 @@ measured as (
         difference - timing_cost - usage_left as rest,
         cast(ledger_cost + usage_left + timing_cost as double) as expected_cost,
         billed_cost / nullif(expected_cost, 0) * cast(ledger_cost as double) as repriced_cost,
+        { 'ratio': billed_cost / nullif(expected_cost, 0), 'rounding': rounding / nullif(expected_cost, 0) } as markup,
+        hash(provider, day, model_key, tier, token_class) as cell,
         case
             -- What moved carries the rounding of both its days.
             when abs(rest) <= rounding * if(timing_cost <> 0 and not knows_usage, 2, 1) and not is_unpriced
@@ -43,10 +45,54 @@ measured as (
                 then 'regional_uplift'
             when counted_by is null then 'no_quantities'
             when rest > 0 and has_premium then 'mixed_rates'
+            when rest > 0 and rest_cause = 'rate' and may_be_filtered then 'unverified_usage'
         end as rest_reason
     from bill_matches
     left join usage_ends using (provider)  -- noqa: ST07
     where difference <> 0 or usage_cost <> 0 or extra_tokens <> 0
+),
+
+payer_costs as (
+    select
+        measured.cell,
+        sum(billed_lines.amount) as amount
+    from measured
+    inner join billed_lines
+        on measured.provider = billed_lines.provider and measured.day = billed_lines.day
+        and coalesce(measured.model_key = billed_lines.model_key, measured.model_key is null)
+        and coalesce(measured.tier = billed_lines.tier, true)
+        and coalesce(measured.token_class = billed_lines.token_class, measured.token_class is null)
+    cross join unnest(billed_lines.payers) as payers (payer)
+    where measured.rest_reason = 'unverified_usage' and billed_lines.report = 'cost' and billed_lines.charge = 'tokens'
+    group by measured.cell, payers.payer
+),
+
+-- A usage report of some keys makes the others' costs look like a higher price. Two things give that away.
+filtered as (
+    -- One account's or key's charge is just what the usage should cost, or just the excess.
+    select measured.cell
+    from measured
+    inner join payer_costs on measured.cell = payer_costs.cell
+    where
+        is_about(payer_costs.amount, measured.expected_cost, measured.rounding)
+        or is_about(payer_costs.amount, measured.rest, measured.rounding)
+    union all
+    -- A price holds from one day to the next, and the others' share does not.
+    select cell
+    from measured
+    where rest_reason = 'unverified_usage' and token_class is not null and model_key is not null
+    window series as (partition by provider, model_key, tier, token_class order by day)
+    qualify not list_bool_or(list_transform(
+            [lag(markup) over series, lead(markup) over series],
+            lambda other: is_about(markup.ratio, other.ratio, markup.rounding + other.rounding)
+        ))
+),
+
+judged as (
+    select
+        *,
+        if(cell in (select filtered.cell from filtered), 'unexplained', rest_cause) as last_cause
+    from measured
 ),
 
 parts as (
@@ -59,7 +105,7 @@ parts as (
         uses_list,
         unnest([
             if(usage_left > 0 or usage_left = 0 and extra_tokens > 0, 'unlogged_usage', 'unbilled_usage'),
-            'timing', rest_cause
+            'timing', last_cause
         ]) as cause,
         unnest([null, 'neighbouring_day', rest_reason]) as reason,
         unnest([
@@ -72,10 +118,10 @@ parts as (
                 when timing_cost = 0 then abs(extra_tokens)
                 else cast(abs(extra_tokens) * (usage_left / usage_cost) as bigint)
             end,
-            null, if(rest_cause = 'rate', billed_tokens, null)
+            null, if(last_cause = 'rate', billed_tokens, null)
         ]) as tokens,
-        unnest([null, null, if(rest_cause = 'rate', billed_cost, null)]) as billed_cost
-    from measured
+        unnest([null, null, if(last_cause = 'rate', billed_cost, null)]) as billed_cost
+    from judged
 ),
 
 others as (

@@ -90,6 +90,10 @@ sources as (
             flatten(list(charged_payers) over model),
             lambda payer: list_contains(kinds, split_part(payer, ':', 1)) and not list_contains(counted, payer)
         ) as uncounted,
+        -- Only a usage report that names what the costs name is known not to have been filtered.
+        list_transform(flatten(list(charged_payers) over model), lambda payer: split_part(payer, ':', 1))
+            as charged_kinds,
+        coalesce(len(charged_kinds) > 0 and list_has_all(kinds, charged_kinds), false) as is_usage_verified,
         case
             when bool_and(has_classes and has_tokens) over model then 'cost'
             when sum(usage_tokens) over model is not null and coalesce(len(uncounted), 0) = 0 then 'usage'
@@ -106,6 +110,7 @@ grains as (
         day,
         group_model,
         min(counted_by) as counted_by,
+        bool_and(counted_by = 'usage' and not is_usage_verified) as may_be_filtered,
         coalesce(bool_and(has_classes), true) as is_by_class,
         not (  -- noqa: LT01, LT06
             bool_or(tier is null and (is_charged or counted_by is not distinct from 'usage'))
@@ -129,6 +134,7 @@ select
     if(grains.counted_by = 'usage' and keyed.usage_by_model, keyed.model_key, keyed.group_model) as model_key,
     keyed.token_class,
     grains.counted_by,
+    grains.may_be_filtered,
     cast(coalesce(sum(keyed.tokens) filter (where keyed.side = 'ledger'), 0) as bigint) as logged_tokens,
     cast(coalesce(sum(keyed.tokens) filter (where keyed.side = grains.counted_by), 0) as bigint) as billed_tokens,
     coalesce(sum(keyed.amount) filter (where keyed.side = 'ledger'), 0) as ledger_cost,

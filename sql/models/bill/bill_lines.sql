@@ -30,7 +30,8 @@ exports as (
 precisions as (
     select
         file_id,
-        bool_and(amount = round(amount, 2)) as is_in_whole_cents
+        bool_and(amount = round(amount, 2)) as is_in_whole_cents,
+        bool_and(amount = round(amount)) as has_no_decimals
     from bill_rows
     group by file_id
 ),
@@ -47,6 +48,7 @@ summed as (
         cast(bill_rows.starts_at as date) as first_day,
         cast(bill_rows.ends_at - interval 1 microsecond as date) as last_day,
         bill_rows.account_key,
+        bill_rows.key_hash,
         bill_rows.charge,
         names.model_key,
         bill_tier(bill_rows.service_tier) as tier,
@@ -57,9 +59,10 @@ summed as (
                 then settings.rates_currency
             else 'USD'
         end as currency,
+        precisions.has_no_decimals,
         min(bill_rows.starts_at) as starts_at,
         max(bill_rows.ends_at) as ends_at,
-        list_distinct([min(bill_rows.account_key)] || list(distinct bill_rows.key_hash)) as payers,
+        list_distinct([min(bill_rows.account_key), min(bill_rows.key_hash)]) as payers,
         bool_or(bill_rows.has_special_rate) as has_special_rate,
         case
             when bool_and(bill_rows.tokens is not null or bill_rows.report = 'usage')
@@ -87,13 +90,12 @@ long_months as (
 )
 
 select
-    summed.* exclude (last_day),  -- noqa: RF02
+    summed.* exclude (last_day, has_no_decimals, rounding),  -- noqa: RF02
+    summed.has_no_decimals and contains(settings.whole_currencies, summed.currency) as is_in_whole_units,
+    summed.rounding * if(is_in_whole_units, 100, 1) as rounding,
     least(summed.last_day, last_day(summed.first_day)) as last_day,
-    summed.currency in (
-        select unnest([settings.currency, settings.rates_currency]) from settings
-        union
-        select exchange_rates.currency from exchange_rates
-    ) as is_convertible,
+    summed.currency in (settings.currency, settings.rates_currency)
+    or summed.currency in (select exchange_rates.currency from exchange_rates) as is_convertible,
     summed.last_day > summed.first_day as is_long,
     case
         when summed.charge in ('tax', 'credit', 'adjustment') then 'extra'
@@ -103,6 +105,7 @@ select
     -- The stretch for which one export is chosen over another.
     if(is_long, cast(date_trunc('month', summed.first_day) as date), summed.first_day) as slot
 from summed
+cross join settings
 left join long_months
     on summed.export_id = long_months.export_id
     and summed.provider = long_months.provider

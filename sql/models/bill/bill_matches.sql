@@ -25,6 +25,7 @@ grouped as (
         group_class as token_class,
         bool_or(has_cost) as has_cost,
         min(counted_by) as counted_by,
+        bool_or(may_be_filtered) as may_be_filtered,
         cast(sum(logged_tokens) as bigint) as logged_tokens,
         cast(sum(billed_tokens) as bigint) as billed_tokens,
         cast(sum(extra_tokens) as bigint) as extra_tokens,

@@ -127,6 +127,9 @@ select
     ranked.*,
     ranked.offer_id not in (select defeats.offer_id from defeats) as is_chosen,
     beaten.rival_id,
+    bool_or(ranked.total <> 0 and abs(ranked.total - beaten.total) <= ranked.rounding + beaten.rounding) over (
+        partition by ranked.export_id, ranked.provider, ranked.lane
+    ) as repeats_a_day,
     -- Whether it is neither an earlier download of what counts, nor a part of it.
     coalesce(ranked.from_at = beaten.from_at and ranked.until_at = beaten.until_at and case
         when ranked.total = 0 or abs(ranked.total - beaten.total) <= ranked.rounding + beaten.rounding then false
@@ -138,6 +141,8 @@ select
             then false
         else
             ranked.is_long or ranked.slot + settings.delay_days <= ranked.reaches
+            -- Nothing shows it to be the earlier download, or even of the same account.
+            or ranked.reaches = beaten.reaches and ranked.export_id <> beaten.rival_id and not repeats_a_day
             or len(ranked.models) > 0 and len(beaten.models) > 0 and not list_has_any(ranked.models, beaten.models)
     end, false) as disagrees,
     ranked.has_more and not exists (

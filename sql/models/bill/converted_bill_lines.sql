@@ -9,7 +9,10 @@ select
         else cast(cast(bill_lines.amount as decimal(26, 12)) * bill_exchange_rates.rate as decimal(38, 18))
     end as amount,
     bill_lines.amount as bill_amount,
-    cast(bill_lines.rounding * greatest(coalesce(bill_exchange_rates.rate, 1), 1) as decimal(38, 6)) as rounding,
+    cast(
+        bill_lines.rounding * greatest(coalesce(bill_exchange_rates.rate, 1), if(bill_lines.is_in_whole_units, 0.01, 1))
+        as decimal(38, 6)
+    ) as rounding,
     bill_exchange_rates.currency is not null and bill_exchange_rates.rate is null and bill_lines.amount <> 0
         as lacks_rate
 from bill_lines

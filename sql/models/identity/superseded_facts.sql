@@ -1,5 +1,6 @@
 -- Facts that are not evidence of a call, each with the fact that counts instead: a span that wraps another with
 -- usage, a Codex call that a fork copied, and a Langfuse observation that was updated later.
+-- `is_assumed` marks a Codex call that only a parent that is not loaded could show to be a copy.
 -- refresh: conversation
 
 with recursive spans as (
@@ -86,7 +87,9 @@ origins as (
         spans.fact_id,
         arg_min(
             if(loaded_parents.span_key is null, families.root_key, holders.span_key), families.depth
-        ) as origin_key
+        ) as origin_key,
+        count(*) filter (where holders.span_key <> spans.span_key) = 0
+        and bool_and(loaded_parents.span_key is null and families.root_key <> holders.span_key) as is_orphan
     from spans
     inner join lineage on spans.span_key = lineage.span_key
     inner join spans as holders on lineage.ancestor_key = holders.span_key and spans.revision = holders.revision
@@ -115,15 +118,23 @@ replaced as (
     select
         spans.fact_id,
         spans.is_provider_id,
-        first_value(spans.fact_id) over (
-            partition by coalesce(origins.origin_key, spans.span_key), spans.revision
-            order by
-                spans.is_provider_id desc, spans.logged_at asc, families.depth asc,
-                spans.request_id asc, spans.fact_id asc
-        ) as counted_fact_id
+        first_value(spans.fact_id) over copies as counted_fact_id,
+        -- A thread's file may be there twice, and only one of them could be a further call.
+        origins.is_orphan and spans.span_key <> first_value(spans.span_key) over copies
+        and row_number() over (partition by spans.span_key, spans.revision order by spans.fact_id) = 1 as is_assumed
     from spans
     inner join families on spans.span_key = families.span_key
     inner join origins on spans.fact_id = origins.fact_id
+    window
+        copies as (
+            partition by coalesce(origins.origin_key, spans.span_key), spans.revision
+            order by
+                spans.is_provider_id desc,
+                spans.logged_at asc,
+                families.depth asc,
+                spans.request_id asc,
+                spans.fact_id asc
+        )
     union all
     select
         fact_id,
@@ -133,14 +144,16 @@ replaced as (
             order by
                 try_cast(revision as bigint) desc, output_tokens desc, input_tokens desc, conversation_ref asc,
                 workload asc, fact_id asc
-        ) as counted_fact_id
+        ) as counted_fact_id,
+        false as is_assumed
     from fact_notes
     where log_format = 'langfuse' and request_id is not null
 )
 
 select
     wrappings.fact_id,
-    min(wrappings.inner_fact_id) as counted_fact_id
+    min(wrappings.inner_fact_id) as counted_fact_id,
+    false as is_assumed
 from wrappings
 inner join wrappers on wrappings.fact_id = wrappers.fact_id
 anti join wrappers as inner_wrappers on wrappings.inner_fact_id = inner_wrappers.fact_id
@@ -150,7 +163,8 @@ union all
 
 select
     fact_id,
-    counted_fact_id
+    counted_fact_id,
+    is_assumed
 from replaced
 where
     fact_id <> counted_fact_id
@@ -161,5 +175,6 @@ union all
 
 select
     fact_id,
-    null as counted_fact_id
+    null as counted_fact_id,
+    false as is_assumed
 from pruned_copies

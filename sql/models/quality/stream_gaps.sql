@@ -52,6 +52,14 @@ touched as (
         'compaction_cost' as gap
     from priced_calls
     inner join short_streams on priced_calls.stream_id = short_streams.stream_id
+    -- Once for each sibling that may have made a call just like it, so that the cost is what spend may lack.
+    union all
+    select
+        fact_calls.call_id,
+        'parent_thread' as gap
+    from superseded_facts
+    inner join fact_calls on superseded_facts.counted_fact_id = fact_calls.fact_id
+    where superseded_facts.is_assumed
 )
 
 select

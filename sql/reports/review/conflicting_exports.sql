@@ -3,7 +3,9 @@
 select
     last_day(bill_conflicts.month) as month_end,
     left_out.file,
-    counted.file as counted_file
+    counted.file as counted_file,
+    bill_conflicts.amount,
+    sum(bill_conflicts.amount) over (partition by bill_conflicts.month) as all_amount
 from bill_conflicts
 inner join files as left_out on bill_conflicts.file_id = left_out.file_id
 inner join files as counted on bill_conflicts.counted_file_id = counted.file_id
