@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.bench import ARTEFACTS, Bench, Command, Measurement, api, cli, in_all, in_own_process
-from benchmarks.inputs import write_transcripts
+from benchmarks.bench import ARTEFACTS, Bench, Command, Measurement, api, cli, in_all, in_own_process, python
+from benchmarks.inputs import read_sql, write_transcripts
 
 LOGS = ".claude/projects"
 TOTALS = ("uncached_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
@@ -49,6 +49,15 @@ PEERS = [
 ]
 PEER_CACHES = (".cache", ".config", "Library")
 
+# The floors neither collect garbage nor clean up on the way out.
+IMPORT_ALONE = "import gc, os; gc.disable(); import duckdb; os._exit(0)"
+FLOOR = """
+import gc, os; gc.disable()
+import duckdb, json
+print(json.dumps(duckdb.execute({sql!r}).fetchall()), flush=True)
+os._exit(0)
+"""
+
 
 def run(bench: Bench) -> None:
     options = bench.options
@@ -67,6 +76,7 @@ def run(bench: Bench) -> None:
     code = f"project.load({LOGS!r}); project.spend('day,model')"
     _measure(bench, "`load` then `spend`, Python", [api(code)], ARTEFACTS)
     bench.measure("`spend` alone, command line", spend)
+    _run_floor(bench, expected, ours["cold"])
     for peer in PEERS:
         if program := _find(peer.name, options.peers):
             _run_peer(bench, peer, program, expected, ours)
@@ -114,6 +124,15 @@ def _without_latest(folder: Path) -> Iterator[None]:
     for path, rest in held.items():
         with path.open("ab") as file:
             file.write(rest)
+
+
+def _run_floor(bench: Bench, expected: dict[str, Any], our_seconds: float) -> None:
+    bench.measure("Floor: Python imports DuckDB", python(IMPORT_ALONE))
+    code = FLOOR.format(sql=read_sql("transcript_floor"))
+    floor = bench.measure("Floor: DuckDB sums the tokens by day and model", python(code))
+    _days, _models, *columns = zip(*json.loads(floor.output), strict=True)
+    bench.check("The floor", dict(zip(("calls", *TOTALS), map(sum, columns), strict=True)), expected)
+    bench.notes.append(f"- From cold, ours takes **{our_seconds / floor.seconds:.1f} times** the floor.")
 
 
 def _run_peer(bench: Bench, peer: Peer, program: str, expected: dict[str, Any], ours: dict[str, float]) -> None:

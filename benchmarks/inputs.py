@@ -13,7 +13,7 @@ EVENTS_AT_SCALE_1 = 68_000
 TRANSCRIPT_BYTES_AT_SCALE_1 = 400_000_000
 
 
-def _sql(name: str) -> str:
+def read_sql(name: str) -> str:
     return (SQL_DIR / f"{name}.sql").read_text(encoding="utf-8")
 
 
@@ -22,8 +22,8 @@ def write_events(folder: Path, seed: int, count: int, name: str = "events.jsonl"
     from turnledger.demo.traffic import generate_traffic
 
     with generate_traffic(seed, count / EVENTS_AT_SCALE_1) as traffic:
-        traffic.execute(f"copy ({_sql('reference_events')} limit {count}) to ? (format json)", [str(folder / name)])
-        traffic.execute(f"copy ({_sql('rates')}) to ? (format csv)", [str(folder / "rates.csv")])
+        traffic.execute(f"copy ({read_sql('reference_events')} limit {count}) to ? (format json)", [str(folder / name)])
+        traffic.execute(f"copy ({read_sql('rates')}) to ? (format csv)", [str(folder / "rates.csv")])
     return event_totals(folder, name)
 
 
@@ -32,14 +32,14 @@ def event_totals(folder: Path, name: str) -> dict[str, Any]:
     from turnledger.ledger import fetch_dicts
 
     with _connect(folder, events=str(folder / name), rates=str(folder / "rates.csv")) as connection:
-        [totals] = fetch_dicts(connection, _sql("event_totals"))
+        [totals] = fetch_dicts(connection, read_sql("event_totals"))
     return totals
 
 
 def write_quarter(folder: Path, quarters_ago: int, copies: int, files: dict[str, int]) -> None:
     """Copies of sample.jsonl, dealt in time order into files of the given numbers of events."""
     with _connect(folder, quarters_ago=quarters_ago, copies=copies) as connection:
-        connection.execute(f"create table quarter as\n{_sql('quarter')}")
+        connection.execute(f"create table quarter as\n{read_sql('quarter')}")
         offset = 0
         for name, count in files.items():
             part = f"from quarter where rowid >= {offset} and rowid < {offset + count}"
@@ -50,8 +50,8 @@ def write_quarter(folder: Path, quarters_ago: int, copies: int, files: dict[str,
 def write_shape(folder: Path, shape: dict[str, int]) -> dict[str, Any]:
     """Writes events.jsonl and rates.csv. Returns their totals."""
     with _connect(folder, **shape) as connection:
-        connection.execute(f"copy ({_sql('shape')}) to ? (format json)", [str(folder / "events.jsonl")])
-        connection.execute(f"copy ({_sql('shape_rates')}) to ? (format csv)", [str(folder / "rates.csv")])
+        connection.execute(f"copy ({read_sql('shape')}) to ? (format json)", [str(folder / "events.jsonl")])
+        connection.execute(f"copy ({read_sql('shape_rates')}) to ? (format csv)", [str(folder / "rates.csv")])
     return event_totals(folder, "events.jsonl")
 
 
@@ -75,8 +75,8 @@ def write_transcripts(folder: Path, seed: int, size_bytes: int) -> dict[str, Any
     written: list[str] = []
     written_bytes = 0
     with generate_traffic(seed, size_bytes / TRANSCRIPT_BYTES_AT_SCALE_1) as traffic:
-        traffic.execute(f"create table agent_calls as\n{_sql('agent_calls')}")
-        transcript = _sql("transcript")
+        traffic.execute(f"create table agent_calls as\n{read_sql('agent_calls')}")
+        transcript = read_sql("transcript")
         for (name,) in traffic.execute("select distinct file_name from agent_calls order by all").fetchall():
             set_variable(traffic, "file_name", name)
             [(text,)] = traffic.execute(transcript).fetchall()
@@ -86,5 +86,5 @@ def write_transcripts(folder: Path, seed: int, size_bytes: int) -> dict[str, Any
             if written_bytes >= size_bytes:
                 break
         set_variable(traffic, "file_names", written)
-        [totals] = fetch_dicts(traffic, _sql("transcript_totals"))
+        [totals] = fetch_dicts(traffic, read_sql("transcript_totals"))
     return totals | {"files": len(written), "bytes": written_bytes}
