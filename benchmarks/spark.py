@@ -5,6 +5,8 @@ from benchmarks.events import check_ledger
 from benchmarks.inputs import write_events
 
 SETTINGS = {"DuckDB": "", "Spark": 'engine = "spark"\n[spark.config]\nspark.driver.memory = "4g"\n'}
+# Fewer would add too little to stand out from the variation in Spark's fixed cost.
+LEAST_ADDED_EVENTS = 500_000
 
 
 def run(bench: Bench) -> None:
@@ -19,7 +21,12 @@ def run(bench: Bench) -> None:
             command = cli("load", "events.jsonl", "--reconcile")
             seconds[engine].append(bench.measure(step, command, without=[*ARTEFACTS, "spark-storage"]).seconds)
             check_ledger(bench, step, expected)
-    if counts[0] != counts[1]:
-        for engine, (small, large) in seconds.items():
-            each = (large - small) / (counts[1] - counts[0])
-            bench.notes.append(f"- {engine}: {small - each * counts[0]:.1f} s, plus {each * 1e6:.1f} s per million.")
+    added = counts[1] - counts[0]
+    if added < LEAST_ADDED_EVENTS or any(large <= small for small, large in seconds.values()):
+        bench.notes.append("- The sizes are too close to tell a cost per event from the noise. Raise `--events`.")
+        return
+    per_event = {engine: (large - small) / added for engine, (small, large) in seconds.items()}
+    for engine, each in per_event.items():
+        fixed = seconds[engine][0] - each * counts[0]
+        bench.notes.append(f"- {engine}: {fixed:.1f} s, plus {each * 1e6:.1f} s per million.")
+    bench.notes.append(f"- An event costs Spark **{per_event['Spark'] / per_event['DuckDB']:.1f} times** as much.")
