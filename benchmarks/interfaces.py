@@ -14,6 +14,8 @@ from importlib.util import find_spec
 from itertools import islice
 from typing import Any
 
+import click
+
 from benchmarks.bench import ARTEFACTS, Bench, Command, Measurement, api, cli, in_own_process, python, typical
 from benchmarks.events import check_ledger
 from benchmarks.inputs import event_totals, write_events
@@ -41,9 +43,18 @@ EXPORTS = ("chargeback", "focus", "xlsx", "parquet", "dispute")
 # Each DAG's logical date, and the ledger that it starts from.
 DAGS = {"nightly": (NIGHT, "before"), "monthly": (f"{MONTH}-15", "after"), "retention": (NIGHT, "after")}
 PREPARE_AIRFLOW = "from turnledger.local_airflow import LocalAirflow; LocalAirflow(project.path, 8080).prepare()"
+# `airflow dags test` starts its API server within the first task's time, so an empty task goes first.
+EMPTY_FIRST_TASK = """
+from airflow.sdk import task
+
+for dag in (turnledger_nightly, turnledger_monthly, turnledger_retention):
+    with dag:
+        roots = dag.roots
+        task(lambda: None, task_id="empty")() >> roots
+"""
 LAST_RUNS_TASKS = """
 select task_id, duration from task_instance
-where state = 'success' and run_id = (select run_id from dag_run order by id desc limit 1)
+where state = 'success' and task_id <> 'empty' and run_id = (select run_id from dag_run order by id desc limit 1)
 order by start_date
 """
 
@@ -196,8 +207,8 @@ def _measure_commands(bench: Bench, mailbox: Mailbox, totals: dict[str, Any], ea
     for step in SENDING:
         mailbox.received = 0
         _measure_step(bench, step)
-        each = mailbox.received / (2 * bench.options.repeats)
-        bench.check(f"{step.name} on {size}, with {each:g} received a run,", {"sending": each >= 1}, {"sending": True})
+        if mailbox.received < 2 * bench.options.repeats:
+            raise click.ClickException(f"A run of {step.name} sent no email, so its time means nothing.")
     for step, expected in ((PRUNE, totals), (UNLOAD, earlier_totals)):
         _measure_step(bench, step)
         check_ledger(bench, f"The ledger of {size}, after {step.name},", expected)
@@ -207,6 +218,8 @@ def _measure_dags(bench: Bench, totals: dict[str, Any]) -> None:
     home = bench.folder / "airflow"
     if not home.exists():
         bench.run(api(PREPARE_AIRFLOW))
+        [stub] = home.glob("dags/*.py")
+        stub.write_text(stub.read_text() + EMPTY_FIRST_TASK)
     for dag, (logical_date, state) in DAGS.items():
         command = [sys.executable, "-P", "-m", "airflow", "dags", "test", f"turnledger_{dag}", logical_date]
         runs, tasks = [], {}
@@ -216,7 +229,7 @@ def _measure_dags(bench: Bench, totals: dict[str, Any]) -> None:
             with closing(sqlite3.connect(home / "airflow.db")) as database:
                 for task, seconds in database.execute(LAST_RUNS_TASKS):
                     tasks.setdefault(task, []).append(seconds)
-        _add_row(bench, f"`airflow dags test turnledger_{dag}`", [typical(runs)])
+        _add_row(bench, f"The {dag} DAG, with Airflow's start", [typical(runs)])
         for task, seconds in tasks.items():
             bench.add_row(f"Its task `{task}`", f"{statistics.median(seconds):.2f}", "", "")
         check_ledger(bench, f"The ledger of {totals['calls']:,} events, after the {dag} DAG,", totals)
