@@ -19,7 +19,7 @@ end;
 
 create or replace temp macro plain_class(name) as
 case
-    when name in ('total', 'total_tokens') then 'total'
+    when name = 'total_tokens' then 'total'
     when name in ('input_tokens', 'prompt_tokens') then 'input'
     when name in ('output_tokens', 'completion_tokens') then 'output'
     when contains(name, 'reasoning') or contains(name, 'thought') then 'reasoning'

@@ -123,6 +123,8 @@ case
     when not prefix(text, '1') then null
     when strlen(text) = 10 and cast(try_cast(text as uinteger) as varchar) = text
         then make_timestamp(cast(text as bigint) * 1000000)
+    when strlen(text) = 19 and cast(try_cast(text as bigint) as varchar) = text
+        then make_timestamp(cast(text as bigint) // 1000)
     when regexp_full_match(text, '1\d{9}(\d{3}){0,3}(\.\d+)?')
         then make_timestamp(cast(rpad(replace(text, '.', ''), 16, '0') as bigint))
 end;

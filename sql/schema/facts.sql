@@ -37,7 +37,7 @@ create table facts (
     log_format varchar not null,
     logged_at timestamp not null,  -- UTC when has_zone, else wall-clock time in the project's zone.
     has_zone boolean not null,
-    request_id varchar,
+    request_id varchar using compression uncompressed,  -- Random text, which is slow to compress and shrinks little.
     is_provider_id boolean not null,
     pass_number integer not null,  -- 0 is the pass that answered; the others of a response count from 1.
     pass_count integer not null,  -- 0 unless the log itemised several passes.

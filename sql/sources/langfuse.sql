@@ -14,9 +14,12 @@ with keyed as (
 paired as (
     select
         *,
+        -- The usual names are tried first, which is quicker than searching them.
         list_transform(names, lambda name: case
             when name = 'input' then 'input'
             when name = 'output' then 'output'
+            when name = 'total' then 'total'
+            when name = 'input_cached_tokens' then 'read'
             else coalesce(case when contains(name, 'cache') then cache_class(name) end, plain_class(name))
         end) as classes,
         list_transform(values_text, lambda text: whole(text)) as tokens

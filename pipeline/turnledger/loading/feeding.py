@@ -46,8 +46,8 @@ def feed_format(
     feed_name, schema, reader, views = _plan(log_format, is_json=is_json)
     if is_second_reader:
         feed_name, views = "mixed_records", {"json_records": read_sql("sources/handed_over")}
-    # Most facts only stream through DuckDB, so their slices can be longer.
-    slice_bytes = SLICE_BYTES * (1 if log_format.gather or log_format.destination is not FACTS else 8)
+    # Facts only stream through DuckDB, so their slices can be longer.
+    slice_bytes = SLICE_BYTES * (8 if log_format.destination is FACTS else 1)
     schema = schema.append(RECORD_NUMBER)
     feed = Feed(schema, batches)
     if not log_format.needs_whole_files:

@@ -15,8 +15,8 @@ from turnledger.loading.formats.events import FACTS
 from turnledger.resources import read_sql
 from turnledger.results import LoadResult
 
-# They wait outside DuckDB's memory limit, so a slice ends once it has this many.
-MAX_WAITING = 200_000
+# They wait outside DuckDB's memory limit, so a slice ends once it has this many. A link is a fifth of a record's size.
+MAX_WAITING, LINKS_TO_A_RECORD = 200_000, 5
 # DuckDB would move each `where` ahead of the parsing that it tests, and so parse a record again for each mention.
 # A join's condition that was pulled up would then stay up, leaving a cross product.
 # And it takes a feed for one row, so it would hold all of it to join it to a small table.
@@ -32,7 +32,8 @@ class Siding:
         self.names: set[str] = set()
 
     def is_full(self) -> bool:
-        return sum(map(len, self.batches + self.links)) + len(self.names) >= MAX_WAITING
+        links = sum(map(len, self.links)) // LINKS_TO_A_RECORD
+        return sum(map(len, self.batches)) + links + len(self.names) >= MAX_WAITING
 
     def set_aside(self, records: pa.ChunkedArray) -> pa.Array:
         self.batches += map(pa.RecordBatch.from_struct_array, records.chunks)
@@ -139,6 +140,8 @@ def add_fields(connection: Connection, names: set[str]) -> None:
     # A record with audio input always has a count of cached audio.
     names |= {"cached_audio_tokens"} if "audio_input_tokens" in names else set()
     missing = unlogged_fields(connection)
+    if "notes" in missing:
+        missing["notes"] += " using compression uncompressed"  # Mostly ids, as in `request_id`.
     if added := [f"alter table facts add column {name} {kind};" for name, kind in missing.items() if name in names]:
         connection.execute("".join(added))
         unlogged_fields(connection)
