@@ -15,9 +15,5 @@ def erased_names(connection: Connection, names: list[str]) -> set[str]:
 
 def add_late_replies(connection: Connection) -> int:
     """Returns how many pruned calls grew."""
-    from turnledger.build import forget_stamps
-
     [(grown,)] = connection.execute(read_sql("pruning/add_late_replies")).fetchall()
-    if grown:
-        forget_stamps(connection)
     return int(grown)

@@ -56,8 +56,8 @@ class Stamps:
         return settings + [self.content(name) for name in sorted(words & self._state - {"settings", *traced})]
 
     def content(self, table: str) -> str:
-        if table.startswith("pruned_") and table in self._state:
-            return ""  # Only pruning writes these, and it builds everything afresh.
+        if table.startswith("pruned_") and table in self._state - {"pruned_totals"}:
+            return ""  # Only pruning writes these, and it builds everything afresh. A load may add to the totals.
         if table == "facts":
             return self._facts_revision
         if table not in self._contents:
