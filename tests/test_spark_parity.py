@@ -202,6 +202,8 @@ select
     concat(nullif(id, 3), ratio * power(10, id % 3 * 8), id > 2) as spelt,
     stable_number(concat(id)) as number,
     cast('2026-01-31' as date) - (cast('2026-01-01' as date) + cast(id as integer)) as days,
+    string_split(concat('a|', id, '|'), '|')[2] as second,
+    string_split(concat('a|', id), '|')[3] as past_the_end,
     try_cast(concat('x', id) as bigint) as nothing,
     arg_max(nullif(id, 5), id) over (order by id) as last_known
 from numbers

@@ -205,6 +205,14 @@ def _quantile(node: exp.PercentileDisc) -> exp.Expr:
     return exp.WithinGroup(this=exp.Anonymous(this="percentile_disc", expressions=[node.expression]), expression=order)
 
 
+def _item(node: exp.Bracket) -> exp.Expr:
+    """DuckDB counts a list's items from 1, and has a null past its end. Spark counts from 0, and fails."""
+    [place] = node.expressions
+    if not place.is_int or not place.to_py():
+        raise _refusal(node)
+    return template("try_element_at(:0, :1)", node.this, place)
+
+
 def _list(node: exp.ArrayAgg) -> exp.Expr:
     """Neither engine promises an order, so only a sorted list is the same in both."""
     if not node.find_ancestor(exp.ArraySort):
@@ -270,6 +278,7 @@ REWRITES: dict[type[exp.Expr], Callable[..., exp.Expr]] = {
     exp.AtTimeZone: _at_time_zone,
     exp.Avg: _average,
     exp.BitwiseRightShift: _shift_right,
+    exp.Bracket: _item,
     exp.CTE: _cte,
     exp.Cast: _cast,
     exp.Concat: _concat,
