@@ -10,12 +10,13 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from duckdb import DuckDBPyRelation as Table
+from duckdb import DuckDBPyRelation
 
 from turnledger.errors import TurnledgerError
 from turnledger.files import replacing
 from turnledger.formatting import as_cell_text, exact
 
+Table = DuckDBPyRelation
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header.
 ROWS_MEASURED = 200  # For the width of a sheet's columns.
 
