@@ -54,6 +54,11 @@ POSITIVE = click.IntRange(min=1)
 @click.option("--scale-events", default=10_000_000, type=POSITIVE, help="Cost events in the scale job.")
 @click.option("--shape-events", default=1_000_000, type=POSITIVE, help="Cost events in each awkward shape.")
 @click.option("--transcript-mb", default=2000, type=POSITIVE, help="Megabytes of Claude Code transcripts.")
+@click.option(
+    "--transcripts",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="A `projects` folder of real transcripts to copy up to that size, in place of generated ones.",
+)
 @click.option("--reader-calls", default=200_000, type=POSITIVE, help="Calls in each log of the readers job.")
 @click.option("--tiny-files", default=100_000, type=POSITIVE, help="Tiny files in the files job.")
 @click.option("--file-mb", default=5000, type=POSITIVE, help="Megabytes of the one large file in the files job.")

@@ -32,6 +32,7 @@ class Options:
     scale_events: int
     shape_events: int
     transcript_mb: int
+    transcripts: Path | None
     reader_calls: int
     tiny_files: int
     file_mb: int

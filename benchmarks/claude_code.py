@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.bench import ARTEFACTS, Bench, Command, Measurement, api, cli, in_all, in_own_process, python
-from benchmarks.inputs import read_sql, write_transcripts
+from benchmarks.inputs import copy_transcripts, read_sql, write_transcripts
 
 LOGS = ".claude/projects"
 TOTALS = ("uncached_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
@@ -61,7 +61,12 @@ os._exit(0)
 
 def run(bench: Bench) -> None:
     options = bench.options
-    expected = in_own_process(write_transcripts, bench.folder / LOGS, options.seed, options.transcript_mb * 10**6)
+    folder, size_bytes = bench.folder / LOGS, options.transcript_mb * 10**6
+    if options.transcripts:
+        expected = in_own_process(copy_transcripts, options.transcripts, folder, size_bytes)
+        expected |= _floor_totals(bench.run(_floor()))
+    else:
+        expected = in_own_process(write_transcripts, folder, options.seed, size_bytes)
     bench.start_table(
         f"{expected['bytes'] / 1e6:,.0f} MB of Claude Code transcripts "
         f"({expected['files']:,} files, {expected['calls']:,} calls)"
@@ -126,12 +131,20 @@ def _without_latest(folder: Path) -> Iterator[None]:
             file.write(rest)
 
 
+def _floor() -> Command:
+    return python(FLOOR.format(sql=read_sql("transcript_floor")))
+
+
+def _floor_totals(floor: Measurement) -> dict[str, int]:
+    _days, _models, *columns = zip(*json.loads(floor.output), strict=True)
+    return dict(zip(("calls", *TOTALS), map(sum, columns), strict=True))
+
+
 def _run_floor(bench: Bench, expected: dict[str, Any], our_seconds: float) -> None:
     bench.measure("Floor: Python imports DuckDB", python(IMPORT_ALONE))
-    code = FLOOR.format(sql=read_sql("transcript_floor"))
-    floor = bench.measure("Floor: DuckDB sums the tokens by day and model", python(code))
-    _days, _models, *columns = zip(*json.loads(floor.output), strict=True)
-    bench.check("The floor", dict(zip(("calls", *TOTALS), map(sum, columns), strict=True)), expected)
+    floor = bench.measure("Floor: DuckDB sums the tokens by day and model", _floor())
+    if not bench.options.transcripts:  # For copies, its totals are the expected ones.
+        bench.check("The floor", _floor_totals(floor), expected)
     bench.notes.append(f"- From cold, ours takes **{our_seconds / floor.seconds:.1f} times** the floor.")
 
 

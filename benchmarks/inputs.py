@@ -1,7 +1,11 @@
 """Generates the jobs' inputs from the demo's traffic model, and works out their totals without turnledger's SQL."""
 
+import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import click
 
 if TYPE_CHECKING:
     from turnledger.ledger import Connection
@@ -11,6 +15,8 @@ SQL_DIR = Path(__file__).with_name("sql")
 # Somewhat under what the traffic model gives at scale 1, so that there is always enough to cut to size.
 EVENTS_AT_SCALE_1 = 68_000
 TRANSCRIPT_BYTES_AT_SCALE_1 = 400_000_000
+# Six characters of each UUID, and of each message's or request's id.
+FRESH_ID = re.compile(rb'(?<=-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-)[0-9a-f]{6}|(?<="msg_|"req_)\w{6}')
 
 
 def read_sql(name: str) -> str:
@@ -88,3 +94,22 @@ def write_transcripts(folder: Path, seed: int, size_bytes: int) -> dict[str, Any
         set_variable(traffic, "file_names", written)
         [totals] = fetch_dicts(traffic, read_sql("transcript_totals"))
     return totals | {"files": len(written), "bytes": written_bytes}
+
+
+def copy_transcripts(sample: Path, folder: Path, size_bytes: int) -> dict[str, Any]:
+    """Copies a folder of real transcripts, under new ids each time, until they fill `size_bytes`."""
+    originals = [
+        (FRESH_ID.split(os.fsencode(path.relative_to(sample))), FRESH_ID.split(path.read_bytes()))
+        for path in sorted(sample.rglob("*.jsonl"))
+    ]
+    if not any(len(name) > 1 for name, _ in originals):
+        raise click.UsageError(f"{sample} holds no transcript that is named after its session.")
+    written_bytes = copies = 0
+    while written_bytes < size_bytes:
+        mark = b"%06x" % copies
+        for name, text in originals:
+            path = folder / os.fsdecode(mark.join(name))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            written_bytes += path.write_bytes(mark.join(text))
+        copies += 1
+    return {"files": copies * len(originals), "bytes": written_bytes}
