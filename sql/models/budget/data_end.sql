@@ -1,5 +1,5 @@
 -- The ledger's last day, and the last that is logged to its end. No log says that a day is over, so the last day is
--- taken as cut short if its calls stop over an hour before the latest hour of the four weeks before.
+-- taken as cut short if its calls stop over an hour earlier than on the median day of the four weeks before.
 
 with days as (
     select
@@ -16,14 +16,15 @@ ends as (
     select
         last_day,
         max(logged_for) filter (where day = last_day) as logged_for,
-        coalesce(max(logged_for) filter (where day between last_day - 28 and last_day - 1), interval 24 hour)
-            as longest_logged_for
+        coalesce(
+            quantile_disc(logged_for, 0.5) filter (where day between last_day - 28 and last_day - 1), interval 24 hour
+        ) as usually_logged_for
     from days
     group by last_day
 )
 
 select
     last_day,
-    last_day - if(logged_for + interval 1 hour < longest_logged_for, 1, 0) as last_whole_day,
+    last_day - if(logged_for + interval 1 hour < usually_logged_for, 1, 0) as last_whole_day,
     strftime(last_day + logged_for, '%H:%M') as stops_at
 from ends
