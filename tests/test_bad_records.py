@@ -150,3 +150,12 @@ def test_spans_with_no_known_usage_are_named(books):
     span = {"traceId": "a1", "spanId": "b1", "startTimeUnixNano": "1786536000000000000", "attributes": [usage]}
     result = books.load([{"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}], name="spans.jsonl")
     assert (result.records, result.empty_files) == (0, ["spans.jsonl"])
+
+
+def test_a_field_given_twice_is_rejected(books):
+    twice = json.dumps(event(input=5))[:-1] + ', "input_tokens_actual": 7}'
+    other_twice = json.dumps(event(input=30))[:-1] + ', "note": 1, "note": 2}'
+    result = books.load(f"{twice}\n{other_twice}\n")
+    assert result.totals.input_tokens == 30
+    [(line, reason)] = books.rows("select line, reason from rejects")
+    assert line == 1 and "one field twice" in reason

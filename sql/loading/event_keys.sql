@@ -7,6 +7,7 @@ list_transform([list_filter(keys, lambda name: name not in getvariable('event_fi
     'is_respelled': list_has_any(
         list_transform(other_keys, lambda name: squashed(name)), getvariable('squashed_fields')
     ),
+    'has_repeat': len(keys) - len(other_keys) > list_unique(keys) - list_unique(other_keys),
     'may_be_response': list_has_any(other_keys, [
         'response', 'usage', 'usageMetadata', 'usage_metadata', 'message', 'metadata', 'custom_id', 'object', 'type',
         'candidates'

@@ -79,6 +79,7 @@ select
     coalesce(problem, case
         when text is null then 'is not valid JSON; write one complete object per record'
         when is_handed_over then getvariable('for_companion')
+        when layout.has_repeat then 'has one field twice, and readers differ on which counts; keep one'
         when corrected_text = 'null' then 'has one field under two spellings; keep one'
         when len(dropped_names) = 0 then null  -- A listed field that is nested fails its own check.
         when strlen(text) - strlen(replace(replace(text, '{', ''), '[', '')) < 200 then null
