@@ -175,6 +175,13 @@ regexp_replace(
     '(?i)(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}', '\1', 'g'
 );
 
+-- A record's `entry`, given what a first parse made of it. A `coalesce` would copy every entry.
+create or replace temp macro mended_entry(strict_entry, text) as
+case
+    when strict_entry is not null then strict_entry  -- noqa: ST02
+    else try(from_json(mended_json(text), getvariable('structure')))
+end;
+
 create or replace temp macro is_blank_line(text) as
 case when prefix(text, '{') then false else regexp_full_match(text, '[\s\x{FEFF}\x1a]*') end;
 

@@ -31,10 +31,7 @@ parsed as (
 mended as (
     select
         * exclude (text, strict_entry),
-        case
-            when strict_entry is not null then strict_entry  -- noqa: ST02
-            else try(from_json(mended_json(text), getvariable('structure')))
-        end as entry
+        mended_entry(strict_entry, text) as entry
     from parsed
     -- Sorting packs the few lines that are left into full vectors, and what follows has a high cost per vector.
     order by record_number

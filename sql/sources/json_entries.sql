@@ -20,14 +20,10 @@ parsed as (
         end
 ),
 
--- A `coalesce` would copy every entry.
 mended as (
     select
         *,
-        case
-            when strict_entry is not null then strict_entry  -- noqa: ST02
-            else try(from_json(mended_json(text), getvariable('structure')))
-        end as entry
+        mended_entry(strict_entry, text) as entry
     from parsed
 )
 
