@@ -111,3 +111,13 @@ def test_the_list_is_imported_only_for_a_new_name(books):
 def test_a_discount_under_a_name_the_list_does_not_use_is_refused(books):
     with pytest.raises(TurnledgerError, match=r"discounts\.bedrock is not a provider.*Write it as aws"):
         books.load([event(input=1)], settings="discounts = { bedrock = 10 }")
+
+
+def test_a_row_for_a_tier_that_the_list_lacks_covers_only_the_lowest_band(books):
+    batch = {"at": "2026-01-12T12:00:00Z", "model": "claude-sonnet-4-5", "service_tier": "batch", "output": 0}
+    rates = "model,service_tier,above_tokens,input\nclaude-sonnet-4-5,batch,,1.5\n"
+    totals = books.load([event(**batch, input=size) for size in (200_000, 300_000)], rates=rates).totals
+    assert (totals.cost, totals.unpriced_tokens) == (Decimal("0.3"), 300_000)
+    assert "claude-sonnet-4-5,batch,200000,RATE" in books.cli("load", "logs").stderr
+    books.write("rates.csv", rates + "claude-sonnet-4-5,batch,200000,3\n")
+    assert books.value("select sum(cost) from calls") == Decimal("1.2")

@@ -54,6 +54,7 @@ uplifts as (
 
 listed as (
     select
+        keys.service_tier = list_rates.service_tier as is_own_tier,
         keys.key_id,
         'list' as source,
         null as line,
@@ -76,7 +77,10 @@ listed as (
     inner join list_rates
         on keys.provider = list_rates.provider
         and keys.list_model = list_rates.list_model
-        and keys.service_tier = list_rates.service_tier
+        and (
+            keys.service_tier = list_rates.service_tier
+            or list_rates.service_tier = 'standard' and list_rates.above_tokens > 0
+        )
     left join discounts on keys.provider = discounts.provider
     cross join settings
     -- List prices are in dollars, so a project that has no dealings in them does without.
@@ -88,7 +92,15 @@ listed as (
 offers as (
     select * from contracted
     union all
-    select * from listed
+    select * exclude (is_own_tier) from listed
+    where is_own_tier
+    union all
+    -- A tier that the list lacks that day has the standard tier's bands, with no rates: long prompts may cost more.
+    select * exclude (is_own_tier) replace (null as token_class, null as per_million) from listed
+    where not is_own_tier and key_id not in (
+            select own.key_id from listed as own
+            where own.is_own_tier and own.from_us < own.until_us
+        )
 )
 
 select *
