@@ -104,3 +104,12 @@ def test_a_new_file_named_after_an_erased_conversation_does_not_show_it(books):
     assert books.value("select count(*) from source_files where contains(file, 'pruned-')") == 3
     assert OLD not in str(books.rows("from facts"))
     assert books.value("select sum(input_tokens) from daily_spend") == 3000 + 200 * 500 + 7000
+
+
+def test_spend_by_a_per_call_dimension_keeps_the_pruned_cost(books):
+    calls = [event(conversation=name, turn=1, input=size * 10**6, output=0) for name, size in ((OLD, 1), ("kept", 2))]
+    books.load(calls, rates=RATES)
+    books.project.prune(conversation=OLD)
+    rows = json.loads(books.cli("spend", "--by", "model,conversation", "--format", "json").stdout)
+    found = [(row["model"], row["conversation_ref"], row["calls"], Decimal(row["cost"])) for row in rows]
+    assert found == [("m1", "kept", 1, 4), ("m1", None, 1, 2)]

@@ -209,3 +209,12 @@ def test_a_bill_in_whole_yen_is_rounded_and_not_disputed(books):
     books.project.load(books.write("costs.csv", as_csv(rows)))
     found = books.rows("select cause, amount from bill_differences order by day")
     assert found == [("rounding", Decimal("0.4")), ("rate", Decimal("1.4"))]
+
+
+def test_the_budget_command_says_when_the_bill_is_on_the_budgets_other_side(books):
+    books.write("budgets.csv", "month,workload,amount\n2026-08,*,65\n")
+    books.load([call(day) for day in DAYS], rates=RATES)
+    books.project.load(books.write("invoice.csv", "month,provider,amount\n2026-08,OpenAI,70\n"))
+    assert "As billed, all spend is $70.00, $5.00 over its budget." in books.cli("budget").stdout
+    books.write("budgets.csv", "month,workload,amount\n2026-08,*,75\n")
+    assert "As billed" not in books.cli("budget").stdout

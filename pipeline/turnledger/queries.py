@@ -88,10 +88,10 @@ def spend_sql(by: str | Sequence[str]) -> str:
     for name in names:
         if name not in known:
             raise UsageError(f"Spend cannot be grouped by {name!r}. {did_you_mean(name, known)}")
-    is_per_call = any(name in CALL_DIMENSIONS for name in names)
+    entries = f"({read_sql('queries/spend_entries')})" if set(names) & set(CALL_DIMENSIONS) else "daily_spend"
     columns = [
         *(f"{PERIODS.get(name, name)} as {name}" for name in names),
-        "count(*) as calls" if is_per_call else "cast(coalesce(sum(calls), 0) as bigint) as calls",
+        "cast(coalesce(sum(calls), 0) as bigint) as calls",
         *(f"cast(sum({name}) as bigint) as {name}" for name in SUMMED),
         "sum(cost) as cost",
         "cast(sum(unpriced_tokens) as bigint) as unpriced_tokens",
@@ -100,7 +100,7 @@ def spend_sql(by: str | Sequence[str]) -> str:
     return f"""
         select {", ".join(columns)}
         from (
-            select *, nullif(rate_source, 'no_tokens') as source from {"calls" if is_per_call else "daily_spend"}
+            select *, nullif(rate_source, 'no_tokens') as source from {entries}
             where day between coalesce($since, day) and coalesce($until, day)
                 and workload = coalesce($workload, workload) and model = coalesce($model, model)
         )

@@ -5,6 +5,7 @@ import click
 from turnledger.cli.app import as_of_option, command, current_project, format_option, show_rows
 from turnledger.cli.output import table
 from turnledger.formatting import counted, currency_places, money
+from turnledger.resources import read_sql
 from turnledger.results import Rows
 
 AMOUNTS = {
@@ -30,7 +31,25 @@ def budget(month: str | None, as_of: str | None, style: str) -> None:
     """
     project = current_project()
     rows = project.budget(month, as_of=as_of, output="rows")
-    show_rows(rows, style, lambda rows: _budget_table(rows, project.settings.currency))
+    show_rows(rows, style, lambda rows: _budget_table(rows, project.settings.currency) + _billed_note(rows, as_of))
+
+
+def _billed_note(rows: Rows, as_of: str | None) -> str:
+    """As in the review: only where the bill puts all spend on the other side of its budget."""
+    from turnledger.reporting.tie_out import as_billed
+
+    total = dict(zip(rows.columns, rows.rows[0], strict=True)) if rows.rows else {}
+    if as_of or total.get("budget") is None or total["actual"] is None or total["unbudgeted"]:
+        return ""
+    project = current_project()
+    sql = f"from ({read_sql('reports/review/tie_out')}) where month_end = last_day(date '{total['month']}')"
+    ties = project.query(sql, output="rows")
+    for tie in ties.rows:
+        billed = as_billed(total["actual"], dict(zip(ties.columns, tie, strict=True)))
+        if (is_over := billed > total["budget"]) != (total["actual"] > total["budget"]):
+            spend, gap = (money(x, project.settings.currency) for x in (billed, abs(billed - total["budget"])))
+            return f"\n\nAs billed, all spend is {spend}, {gap} {'over' if is_over else 'under'} its budget."
+    return ""
 
 
 def _budget_table(rows: Rows, currency: str) -> str:

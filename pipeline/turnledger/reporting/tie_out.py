@@ -22,8 +22,10 @@ def export_to_load(provider: str) -> str:
 def billed_spend(figures: Figures) -> Decimal | None:
     """The month's spend, with the bill in the ledger's place wherever there is one yet. None with no bill."""
     cost, tie = figures.first("totals")["cost"], figures.first("tie_out")
-    if cost is None or not tie:
-        return None
+    return None if cost is None or not tie else as_billed(cost, tie)
+
+
+def as_billed(cost: Decimal, tie: Row) -> Decimal:
     return Decimal(cost + tie["billed_cost"] - tie["ledger_cost"] + tie.get("awaited_cost", 0))
 
 
