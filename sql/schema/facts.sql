@@ -28,7 +28,7 @@ create table files (
 );
 
 -- Every file's own copy of every record. Copies are merged by the models, so a file can be taken out again.
-create table facts (
+create table facts (  -- noqa: PRS
     fact_id bigint not null,
     file_id integer not null,
     file_version integer not null,
