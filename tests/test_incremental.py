@@ -241,3 +241,15 @@ def test_no_model_would_make_a_night_cost_the_whole_ledger():
         if model.refresh == "conversation" or models()[name].refresh != "day"
     }
     assert untraced == set()
+
+
+def test_a_dropped_scratch_table_holds_under_three_bits_a_row(monkeypatch):
+    monkeypatch.setattr(shadows, "WORTH_FREEING_BYTES", 0)
+    with duckdb.connect() as connection:
+        connection.begin()
+        connection.execute("create temp table scratch as select range as id, 'x' || range as name from range(1000000)")
+        shadows.drop_temporary(connection, ["scratch"])
+        [(held_bytes,)] = connection.execute(
+            "select memory_usage_bytes from duckdb_memory() where tag = 'IN_MEMORY_TABLE'"
+        ).fetchall()
+    assert held_bytes * 8 < 3 * 1_000_000

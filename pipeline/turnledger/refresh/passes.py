@@ -97,6 +97,7 @@ class Pass(ABC):
         return
 
     def _build_in_slices(self, members: str, facts: int, *, is_whole: bool) -> None:
+        self._tables.make_room(facts)
         for number in cut_slices(self._connection, members, facts):
             self._build_slice(is_first=number == 0, is_whole=is_whole)
         if not is_whole:

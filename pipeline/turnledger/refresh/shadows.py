@@ -10,6 +10,8 @@ from turnledger.models import Model, Runner, models
 
 # While temporary tables hold less than this, freeing one at once costs more time than its memory is worth.
 WORTH_FREEING_BYTES = 250_000_000
+# What the dropped tables of all slices hold until the transaction ends, and cannot spill.
+LEFT_BYTES_PER_FACT = 4
 
 
 def count(connection: Connection, rows: str) -> int:
@@ -27,8 +29,10 @@ def drop_temporary(connection: Connection, names: Collection[str]) -> None:
     for name in names:
         # DuckDB keeps a dropped table's rows until the transaction ends, but frees a dropped column at once.
         if held_bytes >= WORTH_FREEING_BYTES:
-            statements += [f"alter table temp.{name} add column is_dropped boolean"]
-            statements += [f'alter table temp.{name} drop "{column}"' for column in connection.table(name).columns]
+            last, *others = connection.table(name).columns
+            statements += [f'alter table temp.{name} drop "{column}"' for column in others]
+            # One column must stay, and will never be spilled. An empty struct takes a bit or two for each row.
+            statements += [f'alter table temp.{name} alter "{last}" set data type using struct_pack()']
         statements += [f"drop table temp.{name}"]
     connection.execute(";".join(statements))
 

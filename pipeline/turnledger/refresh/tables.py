@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from turnledger.ledger import Connection, Progress
 from turnledger.models import Model, Runner, models
 from turnledger.pricing.price_list import look_up_models
-from turnledger.refresh.shadows import count, drop_temporary
+from turnledger.refresh.shadows import LEFT_BYTES_PER_FACT, count, drop_temporary
 from turnledger.refresh.stamps import Stamp, Stamps
 from turnledger.settings import Settings
 
@@ -104,6 +104,11 @@ class Tables(WholeRunner):
                 days = self.note_stale_days(f"changed_{name}")
                 near = {day + timedelta(days=step) for day in days for step in range(-2, 3)}
                 self.stale_days |= near & self._days_of("pruned_totals")
+
+    def make_room(self, facts: int) -> None:
+        """Keeps a build in many slices from using up its working memory on what the earlier ones left."""
+        limit_bytes = self._settings.memory_limit_mb * 10**6 + LEFT_BYTES_PER_FACT * facts
+        self.connection.execute(f"set memory_limit = '{limit_bytes}B'")
 
     def note_stale_days(self, rows: str) -> set[date]:
         days = self._days_of(rows)
