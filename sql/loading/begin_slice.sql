@@ -3,8 +3,6 @@
 
 set variable is_unpruned = not exists (select 1 from pruned_prints);
 
-create or replace temp sequence span_numbers;
-
 -- An id is never used again once a build has seen it, even if its fact was deleted.
 set variable first_fact_id = 1 + greatest(
     0,

@@ -4,7 +4,7 @@
 with numbered as (
     select
         *,
-        nextval('span_numbers') as record_number  -- A line holds many spans, and a window would hold every line.
+        next_number(line) as record_number  -- A line holds many spans, and a window would hold every line.
     from gathered
     where problem is not null or coalesce(prompt, reply) is not null
 ),

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Lock
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 from duckdb.func import ARROW, SPECIAL
 
 from turnledger.errors import TurnledgerError
 from turnledger.ledger import Connection, fetch_dicts, insert_rows, set_variable, unlogged_fields
-from turnledger.loading.batches import Feed
+from turnledger.loading.batches import Feed, integers
 from turnledger.loading.formats.base import Destination
 from turnledger.loading.formats.events import FACTS
 from turnledger.resources import read_sql
@@ -30,6 +32,8 @@ class Siding:
         self.batches: list[pa.RecordBatch] = []
         self.links: list[pa.RecordBatch] = []
         self.names: set[str] = set()
+        self.numbered = 0
+        self._numbering = Lock()
 
     def is_full(self) -> bool:
         links = sum(map(len, self.links)) // LINKS_TO_A_RECORD
@@ -43,6 +47,12 @@ class Siding:
         self.links += map(pa.RecordBatch.from_struct_array, links.chunks)
         return pa.nulls(len(links), pa.bool_())
 
+    def next_number(self, rows: pa.ChunkedArray) -> pa.Array:
+        """Numbers a slice's records as they stream past. A sequence would keep the statement to one thread."""
+        with self._numbering:
+            self.numbered += len(rows)
+            return integers(np.arange(self.numbered - len(rows), self.numbered))
+
     def note_names(self, texts: pa.ChunkedArray) -> pa.Array:
         """Each text is a file's id and one record's unlisted names, with NUL between them."""
         self.names.update(texts.unique().to_pylist())
@@ -52,10 +62,11 @@ class Siding:
 @contextmanager
 def open_siding(connection: Connection) -> Iterator[Siding]:
     siding = Siding()
-    functions = (siding.set_aside, siding.note_link, siding.note_names)
-    for function in functions:
+    functions = dict.fromkeys([siding.set_aside, siding.note_link, siding.note_names], "boolean")
+    functions[siding.next_number] = "bigint"
+    for function, returns in functions.items():
         connection.create_function(
-            function.__name__, function, None, "boolean", type=ARROW, null_handling=SPECIAL, side_effects=True
+            function.__name__, function, None, returns, type=ARROW, null_handling=SPECIAL, side_effects=True
         )
     yield siding
     for function in functions:
@@ -95,6 +106,7 @@ def store_rows(connection: Connection, feed: Feed, checked: str, destination: De
 def store_facts(connection: Connection, feed: Feed, steps: str, siding: Siding, result: LoadResult) -> set[int]:
     """Stores one slice, whose `steps` end in `checked`. Returns its files that hold another reader's records too."""
     connection.execute(read_sql("loading/begin_slice"))
+    siding.numbered = 0
     route = read_sql("loading/route_facts").replace("\nwith ", f"\nwith {steps},\n", 1)
     result.records += scan(connection, feed, route)
     rows = (text.split("\0") for text in siding.names)
