@@ -92,16 +92,16 @@ class Pricing(Pass):
     def _build_whole(self) -> None:
         self._stamps.of.pop(Analysis.name, None)
         self._connection.execute("drop table if exists unreconciled_calls")
-        self._tables.build(["fact_names"])
-        self._tables.drop_steps()
         if not fits_one_slice(self._facts):
+            self._tables.build(["fact_names"])
+            self._tables.drop_steps()
             self._connection.execute("create or replace table found_names as from fact_names limit 0")
         super()._build_whole()
 
     def _prepare(self, runner: Runner) -> None:
-        runner.build(["logged_keys"])
+        runner.build(["fact_names", "logged_keys"])
         self._refresh_cards(has_other_keys=True)
-        runner.current |= {"fact_names", *self._lookups}
+        runner.current |= self._lookups
 
     def _build_slice(self, *, is_first: bool, is_whole: bool) -> None:
         is_new, has_old_rows = is_whole and is_first, not is_whole
