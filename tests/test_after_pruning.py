@@ -33,6 +33,18 @@ def test_a_larger_snapshot_of_a_pruned_call_adds_its_further_output_once(books, 
     assert books.value("select sum(output_cost) from daily_history") == Decimal("0.001472")
 
 
+@pytest.mark.parametrize("output", [500, 3, None])
+def test_a_copy_with_no_further_output_adds_a_pruned_calls_searches_once(books, output):
+    first = event(request_id="msg_1", conversation=OLD, input=1000, output=500)
+    books.load([first], rates="model,input,output,web_search_per_thousand\nm1,2,8,10\n")
+    books.project.prune(conversation=OLD)
+    late = first | {"output_tokens_actual": output, "web_searches_actual": 3}
+    assert books.load([late], name="logs/late.jsonl").grown_calls == 1
+    assert books.load([first, late], name="logs/copy.jsonl").grown_calls == 0
+    # 0.002 in, 0.004 out and three searches at a cent.
+    assert books.rows(TOTALS) == [(1, 500, Decimal("0.036"))]
+
+
 def test_a_late_output_completes_a_pruned_call_in_its_own_band(books):
     first = event(request_id="msg_1", conversation=OLD, input=1000)
     books.load([first], rates="model,above_tokens,input,output\nm1,,2,8\nm1,100,4,16\n", settings=SOURCE)

@@ -21,6 +21,7 @@ with printed as (
         records.rowid as place,
         records.file_id,
         records.request_id is null and records.conversation_ref is null as is_nameless,
+        records.web_searches > 0 or records.file_searches > 0 as has_searches,
         place_print(records) as by_place,
         id_print(records) as by_id
     from checked_records as records
@@ -39,10 +40,10 @@ pruned as (
 
 select
     printed.place,
-    -- With an id, the place's print holds the output, so a match there is no new snapshot.
+    -- With an id, the place's print holds the output, so a match there can only bring searches.
     case
         when printed.by_id is null then of_place.call_number
-        when of_place.print is null then of_id.call_number
+        when of_place.print is null or printed.has_searches then of_id.call_number
     end as call_number
 from printed
 left join pruned as of_place on printed.by_place = of_place.print

@@ -3,6 +3,9 @@
 
 create or replace temp macro growth(before, after) as greatest(after - coalesce(before, 0), 0);
 
+-- Unknown only if both are.
+create or replace temp macro plus(before, added) as coalesce(before + added, before, added);
+
 create or replace temp table grown as
 with largest as (
     select
@@ -18,20 +21,23 @@ with largest as (
 select
     earlier.call_number,
     earlier.total_id,
+    largest.output_tokens > coalesce(earlier.output_tokens, -1) as is_longer,
     earlier.output_tokens is null and largest.output_tokens is not null as gains_output,
-    growth(earlier.output_tokens, largest.output_tokens) as output_tokens,
-    growth(earlier.reasoning_tokens, largest.reasoning_tokens) as reasoning_tokens,
-    growth(earlier.audio_output_tokens, largest.audio_output_tokens) as audio_output_tokens,
-    growth(earlier.image_output_tokens, largest.image_output_tokens) as image_output_tokens,
+    if(is_longer, growth(earlier.output_tokens, largest.output_tokens), null) as output_tokens,
+    if(is_longer, growth(earlier.reasoning_tokens, largest.reasoning_tokens), 0) as reasoning_tokens,
+    if(is_longer, growth(earlier.audio_output_tokens, largest.audio_output_tokens), 0) as audio_output_tokens,
+    if(is_longer, growth(earlier.image_output_tokens, largest.image_output_tokens), 0) as image_output_tokens,
     growth(earlier.web_searches, largest.web_searches) as web_searches,
     growth(earlier.file_searches, largest.file_searches) as file_searches
 from largest
 inner join pruned_replies as earlier on largest.call_number = earlier.call_number
-where largest.output_tokens > coalesce(earlier.output_tokens, -1);
+where
+    is_longer
+    or growth(earlier.web_searches, largest.web_searches) + growth(earlier.file_searches, largest.file_searches) > 0;
 
 update pruned_replies
 set
-    output_tokens = coalesce(pruned_replies.output_tokens, 0) + grown.output_tokens,
+    output_tokens = plus(pruned_replies.output_tokens, grown.output_tokens),
     reasoning_tokens = coalesce(pruned_replies.reasoning_tokens, 0) + grown.reasoning_tokens,
     audio_output_tokens = coalesce(pruned_replies.audio_output_tokens, 0) + grown.audio_output_tokens,
     image_output_tokens = coalesce(pruned_replies.image_output_tokens, 0) + grown.image_output_tokens,
@@ -42,12 +48,10 @@ where pruned_replies.call_number = grown.call_number;
 
 update pruned_totals
 set
-    output_tokens = coalesce(pruned_totals.output_tokens, 0) + added.output_tokens,
+    output_tokens = plus(pruned_totals.output_tokens, added.output_tokens),
     calls_missing_a_count = pruned_totals.calls_missing_a_count - added.completed_calls,
-    quantities = map(token_classes(), list_transform(token_classes(), lambda class: coalesce(
-        pruned_totals.quantities[class] + added.quantities[class],
-        pruned_totals.quantities[class],
-        added.quantities[class]
+    quantities = map(token_classes(), list_transform(token_classes(), lambda class: plus(
+        pruned_totals.quantities[class], added.quantities[class]
     )))
 from (
     select
