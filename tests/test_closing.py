@@ -101,6 +101,15 @@ def test_pruning_by_age_works_when_every_call_left_has_a_conversation(books):
     assert page(books, "2026-07") == signed
 
 
+@pytest.mark.parametrize(("weekday_end", "sunday_end", "is_whole"), [(17, 9, True), (9, 17, False)])
+def test_a_last_day_is_compared_with_its_own_weekday(books, weekday_end, sunday_end, is_whole):
+    """May 2026 ends on a Sunday, here at 09:00."""
+    ends = {day: sunday_end if day % 7 == 3 else weekday_end for day in range(1, 31)} | {31: 9}
+    calls = [event(at=f"2026-05-{day:02}T{hour:02}:00:00Z", input=1000, output=0) for day, hour in ends.items()]
+    books.load(calls, rates="model,input,output\nm1,2,8\n")
+    assert books.value("select is_whole from budget_status where scope = 'total'") is is_whole
+
+
 def test_a_last_day_that_stops_early_is_not_judged_or_signed_as_whole(books):
     def calls(days, hours):
         return [event(at=f"2026-08-{d:02}T{h:02}:00:00Z", input=10**6, output=0) for d in days for h in hours]
