@@ -69,6 +69,7 @@ def test_the_budget_section_counts_the_bill_as_the_first_page_does(review):
     may = review(5).text("budget")
     assert "In the logs, the month ended at $100.00, $25.00 under its budget of $125.00." in may
     assert "As billed, spend is $150.00, $25.00 over." in may
+    assert "whatever no bill covers yet at its logged cost" in may
     assert "The budget lasted the month, going by the logs" in may
     assert "As billed" not in review(2).text("budget")
 

@@ -58,6 +58,7 @@ def finding(figures: Figures) -> Finding:
         return Finding(answer, "measured", details, is_in_trouble)
     gap = f"{figures.money(abs(billed - own['budget']))} {'over' if billed > own['budget'] else 'under'}"
     answer = f"In the logs, {answer[0].lower()}{answer[1:]} As billed, spend is {figures.money(billed)}, {gap}."
+    details.append("Spend as billed takes whatever no bill covers yet at its logged cost.")
     details.append("The chart and the tables follow the logs, since a bill names no owners.")
     return Finding(answer, "inferred" if figures.first("tie_out")["is_inferred"] else "measured", details, True)
 
