@@ -36,10 +36,12 @@ def _tokscale_totals(report: Any) -> list[int]:
     return [sum(day[name] for day in days) for name in ("input", "cacheRead", "cacheWrite", "output")]
 
 
-def _our_totals(days: Any) -> list[int]:
+def _our_totals(spend: Measurement) -> dict[str, int]:
+    days = json.loads(spend.output)
     names = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "cache_write_long_tokens", "output_tokens")
     whole, read, short, long, output = (sum(day[name] for day in days) for name in names)
-    return [whole - read - short - long, read, short + long, output]
+    tokens = [whole - read - short - long, read, short + long, output]
+    return dict(zip(TOTALS, tokens, strict=True), calls=sum(day["calls"] for day in days))
 
 
 # Both are told to stay off the network.
@@ -74,13 +76,12 @@ def run(bench: Bench) -> None:
     spend = cli("spend", "--by", "day,model", "--format", "json")
     ours = {}
     for state, found in _measure(bench, "`load` then `spend`, command line", [cli("load", LOGS), spend], ARTEFACTS):
-        days = json.loads(found.output)
-        totals = dict(zip(TOTALS, _our_totals(days), strict=True), calls=sum(day["calls"] for day in days))
-        bench.check(f"turnledger, {state},", totals, expected)
+        bench.check(f"turnledger, {state},", _our_totals(found), expected)
         ours[state] = found.seconds
     code = f"project.load({LOGS!r}); project.spend('day,model')"
     _measure(bench, "`load` then `spend`, Python", [api(code)], ARTEFACTS)
-    bench.measure("`spend` alone, command line", spend)
+    alone = bench.measure("`spend` alone, command line", spend)
+    bench.check("The ledger that Python left", _our_totals(alone), expected)
     _run_floor(bench, expected, ours["cold"])
     for peer in PEERS:
         if program := _find(peer.name, options.peers):
