@@ -31,7 +31,8 @@ parsed as (
 mended as (
     select
         * exclude (text, strict_entry),
-        mended_entry(strict_entry, text) as entry
+        mended_entry(strict_entry, text) as entry,
+        if(prefix(text, '{'), false, regexp_matches(text, getvariable('array_line'))) as is_array
     from parsed
     -- Sorting packs the few lines that are left into full vectors, and what follows has a high cost per vector.
     order by record_number
@@ -60,7 +61,7 @@ listed as (
         *,
         case
             when
-                entry is null or entry.event_time is not null or is_marker
+                entry is null or is_array or entry.event_time is not null or is_marker
                 or (message.usage is not null and message.model is distinct from '<synthetic>')
                 then anthropic_passes(message.usage)
         end as line_passes
@@ -77,6 +78,7 @@ described as (
         is_provisional and entry is null and problem is null as is_unfinished,
         coalesce(problem, case
             when entry is null then 'is not valid JSON'
+            when is_array then 'is an array; write one object per line'
             when entry.event_time is not null then 'is a cost event inside a transcript; move it to a file of its own'
         end) as line_problem,
         coalesce(case when is_repeat then entry.data.message.timestamp end, entry.timestamp) as event_time,

@@ -9,7 +9,10 @@ with traced as (
         is_provisional,
         is_unfinished,
         day_first,
-        problem,
+        coalesce(problem, case
+            when coalesce(entry.type, entry.timestamp, entry.trace, entry.observations, entry.data) is null
+                then 'is no Langfuse observation or trace; move it to a file of its own'
+        end) as problem,
         case
             when prefix(entry.trace, '{') then try(from_json(entry.trace, getvariable('structure')))
             when prefix(entry.observations, '[') then entry

@@ -7,7 +7,12 @@ with resources as (
         line,
         is_provisional,
         is_unfinished,
-        problem,
+        coalesce(problem, case
+            when coalesce(
+                entry.event_time, entry.usage, entry.usagemetadata, entry.usagedetails, entry.usage_details,
+                entry.prompt_tokens, entry.modelid
+            ) is not null then 'is from another kind of log than these spans; move it to a file of its own'
+        end) as problem,
         unnest(either(entry.resourcespans, either(entry.batches, either(entry.trace.resourcespans, [{
             'resource': entry.resource,
             'scopeSpans': entry.scopespans,

@@ -102,6 +102,7 @@ flat as (
     select
         * exclude (body, inner_text, entry),
         body is null as is_broken,
+        if(prefix(text, '{'), false, regexp_matches(text, getvariable('array_line'))) as is_array,
         unnest(body)
     from bodies
 ),
@@ -190,6 +191,7 @@ described as (
         is_provisional and is_broken and problem is null as is_unfinished,
         coalesce(problem, case
             when is_broken then 'is not valid JSON; write one complete object per record'
+            when is_array then 'is an array; write one object per line'
             when not is_ours then getvariable('for_companion')
             when coalesce(dialect, preflight) is null
                 then 'has a usage block of no known provider; log a cost event instead'

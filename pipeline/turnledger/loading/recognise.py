@@ -39,11 +39,16 @@ def has_no_records(file: RawFile) -> bool:
 
 
 def _is_empty_page(text: str) -> bool:
+    return _parsed(text).get("data") == []
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    """Empty unless the text is one JSON object."""
     try:
-        page = json.loads(text)
+        record = json.loads(text)
     except (ValueError, RecursionError):
-        return False
-    return isinstance(page, dict) and page.get("data") == []
+        return {}
+    return record if isinstance(record, dict) else {}
 
 
 def recognise(file: RawFile, source: "Source") -> Recognised | None:
@@ -91,8 +96,13 @@ def _json_layouts(head: str) -> Iterator[int | None]:
 def _opens_document(head: str) -> bool:
     """The start of an array, or a first line that stops in the middle of an object."""
     text = head.lstrip()
-    first_line = text[: text.find("\n") + 1].rstrip(" \t\r\n")
-    return bool(OPENS_ARRAY.match(text)) or (first_line.startswith("{") and first_line.endswith(("{", "[", ",")))
+    second_start = text.find("\n") + 1
+    first_line = text[:second_start].rstrip(" \t\r\n")
+    if not (first_line.startswith("{") and first_line.endswith(("{", "[", ","))):
+        return bool(OPENS_ARRAY.match(text))
+    # Inside a document, no whole object is followed by another without a comma. So the first line was cut short.
+    second_line, _, rest = text[second_start:].partition("\n")
+    return not (rest.startswith("{") and _parsed(second_line))
 
 
 def _records(file: RawFile, depth: int | None) -> JsonLines | JsonDocument:
@@ -102,8 +112,4 @@ def _records(file: RawFile, depth: int | None) -> JsonLines | JsonDocument:
 def sample(records: JsonLines | JsonDocument) -> Iterator[dict[str, Any]]:
     """The first records, with an empty one in place of any that is not a JSON object."""
     for text in records.texts():
-        try:
-            record = json.loads(text.decode(errors="replace").removeprefix("\ufeff"))
-        except (ValueError, RecursionError):
-            record = None
-        yield record if isinstance(record, dict) else {}
+        yield _parsed(text.decode(errors="replace").removeprefix("\ufeff"))

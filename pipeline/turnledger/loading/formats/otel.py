@@ -11,6 +11,8 @@ _SCOPES = [{"spans": [_SPAN | _ATTRIBUTES]}]
 _BATCH = {"resource": _ATTRIBUTES, "scopeSpans": _SCOPES, "instrumentationLibrarySpans": _SCOPES}
 # An export too large to be one record is read batch by batch.
 _EXPORT = {"resourceSpans": [_BATCH], "batches": [_BATCH], "trace": {"resourceSpans": [_BATCH]}} | _BATCH
+# The Collector's logs and metrics are passed over, but a line with one of these is some other log's call.
+_OTHER_LOGS = text("event_time", "usage", "usageMetadata", "usageDetails", "usage_details", "prompt_tokens", "modelId")
 
 
 def _is_export(record: dict[str, Any]) -> bool:
@@ -25,7 +27,7 @@ FORMATS = [
     Format(
         "otel",
         FACTS,
-        JsonReader("otel", _EXPORT, _is_export, entries="json_entries"),
+        JsonReader("otel", _EXPORT | _OTHER_LOGS, _is_export, entries="json_entries"),
         macros=("log_macros", "otel_attributes"),
         gather="otel_spans",
         fills=("notes", "latency_ms"),
