@@ -50,3 +50,8 @@ def test_a_first_line_cut_after_a_comma_opens_no_document(books):
     books.write("logs/a", f'{{"id": "cut",\n{first}\n{second}\n{{"id": "cu\n{third}\n')
     assert loaded_tokens(books) == 300
     assert books.rows(REJECTS) == [("a", 1), ("a", 4)]
+
+
+def test_a_langfuse_type_with_a_stray_space(books):
+    books.write("logs/a", [LOGS["langfuse"]("a"), LOGS["langfuse"]("b") | {"type": "generation "}])
+    assert loaded_tokens(books) == 200

@@ -83,4 +83,4 @@ select
         end
     ) as claim
 from listed
-where problem is not null or upper(item.type) in ('GENERATION', 'EMBEDDING') or is_trace
+where problem is not null or upper(trim(item.type)) in ('GENERATION', 'EMBEDDING') or is_trace
