@@ -185,6 +185,10 @@ end;
 create or replace temp macro is_blank_line(text) as
 case when prefix(text, '{') then false else regexp_full_match(text, '[\s\x{FEFF}\x1a]*') end;
 
+-- An array parses as a record with no fields, which would pass for a line that holds no spend.
+create or replace temp macro is_array_line(text) as
+case when prefix(text, '{') then false else regexp_matches(text, '^[\s\x{FEFF}\x00]*\[\s*\{') end;
+
 -- Field names are compared without case, spaces or punctuation.
 create or replace temp macro squashed(name) as replace(replace(replace(lower(name), '_', ''), ' ', ''), '-', '');
 

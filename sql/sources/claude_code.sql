@@ -32,7 +32,7 @@ mended as (
     select
         * exclude (text, strict_entry),
         mended_entry(strict_entry, text) as entry,
-        if(prefix(text, '{'), false, regexp_matches(text, getvariable('array_line'))) as is_array
+        is_array_line(text) as is_array
     from parsed
     -- Sorting packs the few lines that are left into full vectors, and what follows has a high cost per vector.
     order by record_number

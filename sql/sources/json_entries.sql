@@ -36,8 +36,7 @@ select
     is_provisional and entry is null and problem is null as is_unfinished,
     coalesce(problem, case
         when entry is null then 'is not valid JSON; write one complete object per record'
-        when not prefix(text, '{') and regexp_matches(text, getvariable('array_line'))
-            then 'is an array; write one object per line'
+        when is_array_line(text) then 'is an array; write one object per line'
     end) as problem,
     entry,
     -- For a mapping's paths that no structure can hold.

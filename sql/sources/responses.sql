@@ -102,7 +102,7 @@ flat as (
     select
         * exclude (body, inner_text, entry),
         body is null as is_broken,
-        if(prefix(text, '{'), false, regexp_matches(text, getvariable('array_line'))) as is_array,
+        is_array_line(text) as is_array,
         unnest(body)
     from bodies
 ),

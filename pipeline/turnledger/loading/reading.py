@@ -31,8 +31,6 @@ from turnledger.settings import Settings
 
 CLOCK_SKEW = timedelta(minutes=10)
 USUAL_LAYOUTS, LAYOUT_SAMPLE = 8, 200
-# An array parses as a record with no fields, which would pass for a line that holds no spend.
-ARRAY_LINE = r"^[\s\x{FEFF}\x00]*\[\s*\{"
 
 Reads = list[tuple[FileEntry, Recognised]]
 
@@ -45,7 +43,6 @@ def read_files(
         "hash_key": info["hash_key"],
         "pruned_before": datetime.fromisoformat(info.get("pruned_before", "0001-01-01")),
         "cut_short": CUT_SHORT,
-        "array_line": ARRAY_LINE,
         "latest_utc": latest.replace(tzinfo=None),
         "latest_local": latest.astimezone(settings.zone).replace(tzinfo=None),
     }.items():
