@@ -29,10 +29,10 @@ def drop_temporary(connection: Connection, names: Collection[str]) -> None:
     for name in names:
         # DuckDB keeps a dropped table's rows until the transaction ends, but frees a dropped column at once.
         if held_bytes >= WORTH_FREEING_BYTES:
-            last, *others = connection.table(name).columns
+            kept, *others = connection.table(name).columns
             statements += [f'alter table temp.{name} drop "{column}"' for column in others]
             # One column must stay, and will never be spilled. An empty struct takes a bit or two for each row.
-            statements += [f'alter table temp.{name} alter "{last}" set data type using struct_pack()']
+            statements += [f'alter table temp.{name} alter "{kept}" set data type using struct_pack()']
         statements += [f"drop table temp.{name}"]
     connection.execute(";".join(statements))
 
