@@ -36,13 +36,16 @@ end;
 
 -- The pass that answered is the last message. It takes number 0, like a copy that itemises nothing.
 create or replace temp macro anthropic_answer(usage) as
-coalesce(
-    list_max(list_transform(
-        usage.iterations,  -- noqa: PRS
-        lambda pass, place: if(pass.type in ('message', 'fallback_message'), place, null)
-    )),
-    len(anthropic_entries(usage))
-);
+case
+    when len(usage.iterations) > 1 then coalesce(
+        list_max(list_transform(
+            usage.iterations,  -- noqa: PRS
+            lambda pass, place: if(pass.type in ('message', 'fallback_message'), place, null)
+        )),
+        len(usage.iterations)
+    )
+    else 1
+end;
 
 -- Writes whose lifetime is not given have the default one, five minutes.
 create or replace temp macro anthropic_writes(counts) as
@@ -53,17 +56,15 @@ coalesce(
     counts.ephemeral_1h_input_tokens
 );
 
--- What the passes need of the whole block. A lambda copies all of any column that it mentions.
-create or replace temp macro anthropic_call(usage) as {
-    'passes': list_transform(anthropic_entries(usage), lambda pass: anthropic_counts(pass)),
+-- What each pass needs of the whole block.
+create or replace temp macro anthropic_block(usage) as {
     'answer': anthropic_answer(usage),
     'pass_count': if(len(usage.iterations) > 1, len(usage.iterations), 0),
     'thinking_tokens': plain_count(usage.output_tokens_details.thinking_tokens),
     'web_searches': usage.server_tool_use.web_search_requests
 };
 
-create or replace temp macro anthropic_passes(usage) as
-list_transform([anthropic_call(usage)], lambda block: list_transform(block.passes, lambda counts, place: {  -- noqa
+create or replace temp macro anthropic_pass(counts, place, block) as {
     'pass_type': counts.type,
     'pass_model': counts.model,
     'pass_number': if(place = block.answer, 0, place),
@@ -92,7 +93,17 @@ list_transform([anthropic_call(usage)], lambda block: list_transform(block.passe
         when counts.cache_creation_input_tokens < coalesce(counts.ephemeral_1h_input_tokens, 0)
             then 'usage.cache_creation_input_tokens'
     end
-}))[1];
+};
+
+-- For a reader that has other providers' blocks too. A lambda copies all of any column that it mentions.
+create or replace temp macro anthropic_passes(usage) as
+list_transform(
+    [{
+        'block': anthropic_block(usage),
+        'counts': list_transform(anthropic_entries(usage), lambda pass: anthropic_counts(pass))
+    }],
+    lambda call: list_transform(call.counts, lambda counts, place: anthropic_pass(counts, place, call.block))
+)[1];
 
 -- A pass's counts in the shape of event_counts, or `counts` where the response has no passes.
 create or replace temp macro pass_counts(pass, counts) as

@@ -46,26 +46,16 @@ messages as (
         entry.type = 'system' and entry.subtype = 'compact_boundary' as is_marker,
         case
             when entry.type = 'assistant' then entry.message
-            when entry.type = 'progress' and entry.data.message.type = 'assistant' then entry.data.message.message
+            when entry.type = 'progress' and entry.data.message.type = 'assistant' then struct_update(
+                    entry.data.message.message,
+                    usage := from_json(entry.data.message.message.usage, getvariable('structure_usage'))
+                )
         end as message,
         case
             when entry.type = 'progress' then coalesce(entry.data.agentid, 'sidechain')
             when entry.issidechain = 'true' then coalesce(entry.agentid, 'sidechain')
         end as agent
     from mended
-),
-
--- Other lines get no pass, and so no row. A `where` would be moved ahead of the parsing, and parse again.
-listed as (
-    select
-        *,
-        case
-            when
-                entry is null or is_array or entry.event_time is not null or is_marker
-                or (message.usage is not null and message.model is distinct from '<synthetic>')
-                then anthropic_passes(message.usage)
-        end as line_passes
-    from messages
 ),
 
 -- Only the fields that are used, because unnesting copies each of them.
@@ -93,15 +83,34 @@ described as (
         entry.compactmetadata.pretokens as tokens_before,
         entry.compactmetadata.posttokens as tokens_after,
         entry.compactmetadata.trigger = 'auto' as is_automatic,
-        line_passes
-    from listed
+        anthropic_block(message.usage) as block,
+        anthropic_entries(message.usage) as entries
+    from messages
+    where
+        entry is null or is_array or entry.event_time is not null or is_marker
+        or (message.usage is not null and message.model is distinct from '<synthetic>')
+),
+
+itemised as (
+    select
+        * exclude (entries),
+        unnest(entries) as pass,
+        generate_subscripts(entries, 1) as place
+    from described
+),
+
+counted as (
+    select
+        * exclude (pass),
+        anthropic_counts(pass) as counts
+    from itemised
 ),
 
 passes as (
     select
-        * exclude (line_passes),
-        unnest(line_passes, max_depth := 2)  -- noqa: AL03
-    from described
+        * exclude (counts, place, block),
+        unnest(anthropic_pass(counts, place, block))  -- noqa: AL03
+    from counted
 )
 
 select

@@ -1,9 +1,9 @@
 """The second pass over conversations: from priced calls to their history, compactions, errors and findings."""
 
 from turnledger.models import models
-from turnledger.refresh.passes import CALL_TABLES, IN_SLICE, Pass, call_keys, ids_of
+from turnledger.refresh.passes import CALL_TABLES, Pass, call_keys, ids_of
 from turnledger.refresh.shadows import count
-from turnledger.refresh.slices import fits_one_slice, gather_members
+from turnledger.refresh.slices import dense_range, fits_one_slice, gather_members
 
 
 class Analysis(Pass):
@@ -37,14 +37,14 @@ class Analysis(Pass):
 
     def _build_slice(self, *, is_first: bool, is_whole: bool) -> None:
         with self._slice_runner() as runner:
+            dense = dense_range(self._connection)
             for name in sorted(self._sliced):
-                runner.shadow(name, f"from ledger.{name} where {IN_SLICE}", is_copy=True)
+                self._shadow_slice(runner, name, dense)
             if not is_whole:
                 replaced = " union all from unreconciled_calls" if is_first else ""
                 runner.shadow("outgoing", call_keys("temp") + replaced, is_copy=True)
                 self._delete_outgoing()
-            self._build_and_audit(runner)
-            self._store(is_new=is_whole and is_first)
+            self._build_and_store(runner, dense, is_whole=is_whole, is_first=is_first)
 
     def _note_finished(self) -> None:
         self._connection.execute(f"create or replace table unreconciled_calls as {call_keys('ledger', 'false')}")

@@ -149,7 +149,17 @@ class Pass(ABC):
             self._connection.execute(f"delete from ledger.{name} where {is_outgoing} and {is_near}")
         return days
 
-    def _store(self, *, is_new: bool) -> None:
-        for name in sorted(self._names):
+    @staticmethod
+    def _shadow_slice(runner: SliceRunner, name: str, dense: str | None) -> None:
+        runner.shadow(name, f"from ledger.{name} {dense or f'where {IN_SLICE}'}", is_copy=dense is None)
+
+    def _build_and_store(self, runner: SliceRunner, dense: str | None, *, is_whole: bool, is_first: bool) -> None:
+        is_new, in_place = is_whole and is_first, set()
+        if dense and is_whole and not is_first:
+            unbuilt = self._names - runner.current
+            in_place = {name for name in unbuilt if "fact_id" in self._connection.table(f"ledger.{name}").columns}
+            runner.store_in_place(in_place, dense)
+        self._build_and_audit(runner)
+        for name in sorted(self._names - in_place):
             target = f"create or replace table ledger.{name} as" if is_new else f"insert into ledger.{name}"
             self._connection.execute(f"{target} from temp.{name}")

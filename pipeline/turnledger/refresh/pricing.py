@@ -8,7 +8,7 @@ from turnledger.models import Model, Runner
 from turnledger.refresh.analysis import Analysis
 from turnledger.refresh.passes import IN_SLICE, Pass, call_keys, ids_of
 from turnledger.refresh.shadows import SliceRunner, count
-from turnledger.refresh.slices import fits_one_slice, gather_members
+from turnledger.refresh.slices import dense_range, fits_one_slice, gather_members
 from turnledger.refresh.stamps import Stamp
 from turnledger.refresh.tables import Tables
 from turnledger.resources import read_sql
@@ -107,14 +107,14 @@ class Pricing(Pass):
         is_new, has_old_rows = is_whole and is_first, not is_whole
         while True:
             with self._slice_runner() as runner:
-                self._shadow_facts(runner)
+                dense = dense_range(self._connection)
+                self._shadow_facts(runner, dense)
                 runner.build(["fact_sizes"])
                 if is_new or not self._finds_twins():
                     if has_old_rows:
                         self._remove_old_rows(runner)
                     self._add_keys(runner, is_new=is_new)
-                    self._build_and_audit(runner)
-                    self._store(is_new=is_new)
+                    self._build_and_store(runner, dense, is_whole=is_whole, is_first=is_first)
                     self._tables.note_stale_days(f"({call_keys('temp')})")
                     self._note_unreconciled(call_keys("temp"))
                     return
@@ -122,9 +122,9 @@ class Pricing(Pass):
             self._connection.execute("insert into slice_ids select fact_id from members except from slice_ids")
             has_old_rows = True
 
-    def _shadow_facts(self, runner: SliceRunner) -> None:
+    def _shadow_facts(self, runner: SliceRunner, dense: str | None) -> None:
         links = "from ledger.span_links where link_id(span_links) in (select fact_id from slice_ids where fact_id < 0)"
-        runner.shadow("facts", f"from ledger.facts where {IN_SLICE}", is_copy=True)
+        self._shadow_slice(runner, "facts", dense)
         runner.shadow("fact_names", f"from ledger.fact_names where {IN_SLICE}")
         runner.shadow("span_links", links, is_copy=True)
 

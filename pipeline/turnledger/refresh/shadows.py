@@ -54,6 +54,7 @@ class SliceRunner(Runner):
         super().__init__(connection, progress, current, views)
         self._tables: set[str] = set()
         self._views: set[str] = set()
+        self._in_place: dict[str, str] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -65,8 +66,15 @@ class SliceRunner(Runner):
     def create(self, model: Model) -> None:
         if model.store == "view":
             super().create(model)
+        elif model.name in self._in_place:
+            self.connection.execute(f"insert into ledger.{model.name}\n{model.sql}")
+            self.shadow(model.name, f"from ledger.{model.name} {self._in_place[model.name]}")
         else:
             self.shadow(model.name, model.sql, is_copy=model.store != "temp view")
+
+    def store_in_place(self, names: Iterable[str], own_rows: str) -> None:
+        """These go straight into the ledger's tables, in which the clause `own_rows` finds them again."""
+        self._in_place = dict.fromkeys(names, own_rows)
 
     def shadow(self, name: str, sql: str, *, is_copy: bool = False) -> None:
         self.connection.execute(f"create or replace temp {'table' if is_copy else 'view'} {name} as\n{sql}")

@@ -47,6 +47,24 @@ def cut_slices(connection: Connection, members: str, facts: int) -> Iterator[int
         drop_temporary(connection, ["fact_slices"])
 
 
+def dense_range(connection: Connection) -> str | None:
+    """What follows a table's name to give its rows of the slice, if that is large and fills most of a range of ids.
+
+    Reading those where they lie is quicker than copying them. The table may hold no row of a fact that is gone.
+    """
+    [(members, first, last)] = connection.execute(
+        "select count(*), min(fact_id), max(fact_id) from slice_ids where fact_id > 0"
+    ).fetchall()
+    in_range = f"where fact_id between {first} and {last}"
+    if members < SLICE_FACTS / 4 or count(connection, f"ledger.facts {in_range}") > 2 * members:
+        return None
+    connection.execute(
+        "create or replace temp table outsiders as "
+        f"select fact_id from ledger.facts anti join slice_ids using (fact_id) {in_range}"
+    )
+    return f"anti join outsiders using (fact_id) {in_range}"
+
+
 def _plan_slices(connection: Connection, members: str, facts: int) -> list[str]:
     connection.execute(f"create or replace temp view to_cut as from {members}")
     connection.execute(read_sql("slicing/find_ties"))

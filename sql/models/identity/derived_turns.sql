@@ -49,9 +49,9 @@ borrowed as (
         sourced_facts.conversation_ref,
         sourced_facts.stream,
         merged_copies.event_time
-    from merged_copies
-    inner join fact_calls on merged_copies.call_id = fact_calls.call_id
-    inner join sourced_facts on fact_calls.fact_id = sourced_facts.fact_id
+    from sourced_facts
+    inner join fact_calls on sourced_facts.fact_id = fact_calls.fact_id
+    inner join merged_copies on fact_calls.call_id = merged_copies.call_id
     where
         sourced_facts.call_kind = 'turn'
         and sourced_facts.turn_number is null

@@ -1,4 +1,5 @@
--- The few facts whose log said something that has no column, with their notes taken apart.
+-- The few facts whose log said something that has no column, with their notes taken apart. Gaps, which a whole log
+-- may have, are left to stream_gaps.
 -- store: scratch
 
 with noted as (
@@ -6,7 +7,7 @@ with noted as (
         *,
         string_split(notes, '|') as parts
     from whole_facts
-    where notes is not null
+    where contains(notes, '|')
 )
 
 select
@@ -20,7 +21,6 @@ select
     model,
     input_tokens,
     output_tokens,
-    nullif(parts[1], '') as gaps,
     try_cast(nullif(parts[2], '') as decimal(28, 18)) as claimed_cost,
     nullif(parts[3], '') as trace_ref,
     try_cast(nullif(parts[4], '') as ubigint) as span_key,

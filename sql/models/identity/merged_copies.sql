@@ -8,6 +8,9 @@ with chosen as (
         call_id,
         min(fact_id) as fact_id,
         count(*) as copies,
+        count(output_tokens) as copies_with_output,
+        count(nullif(cache_write_tokens + cache_write_long_tokens, 0)) as copies_with_writes,
+        count(coalesce(input_tokens, output_tokens)) as copies_with_usage,
         bool_or(is_matched_by_size) as is_matched_by_size,
         bool_or(has_actual) as has_actual,
         coalesce(max(pass_count) = min(pass_count) and min(input_tokens) <> max(input_tokens), false)

@@ -6,17 +6,18 @@ select
     call_id,
     -- An estimate names the model that was asked for; the actual, the one that served.
     -- A provider's own log names the model better than a caller's, which may hold a deployment's name.
-    coalesce(
+    -- The digit ranks the copies.
+    substring(max(case
         -- These two have Bedrock's routing prefix, which sets the price.
-        max(model) filter (where log_format = 'bedrock-logs'),
-        max(model) filter (where has_actual and model like '%.anthropic.%'),
-        max(model) filter (where pass_count > 0),
-        max(model) filter (where has_actual and log_format in ('responses', 'claude-code')),
-        max(nullif(model, 'unknown-model')) filter (where has_actual and log_format not in ('events', 'mapped')),
-        max(nullif(model, 'unknown-model')) filter (where has_actual),
-        max(nullif(model, 'unknown-model')),
-        max(model)
-    ) as model,
+        when log_format = 'bedrock-logs' then '7'
+        when has_actual and model like '%.anthropic.%' then '6'
+        when pass_count > 0 then '5'
+        when has_actual and log_format in ('responses', 'claude-code') then '4'
+        when model = 'unknown-model' then '0'
+        when has_actual and log_format not in ('events', 'mapped') then '3'
+        when has_actual then '2'
+        else '1'
+    end || model), 2) as model,
     coalesce(max(provider) filter (where has_actual), max(provider)) as provider,
     coalesce(max(region) filter (where has_actual), max(region)) as region,
     bool_and(is_billed_per_token) as is_billed_per_token,

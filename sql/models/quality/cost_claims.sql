@@ -6,8 +6,8 @@ with claims as (
         fact_calls.call_id,
         fact_notes.log_format,
         max(fact_notes.claimed_cost) as claimed_cost
-    from fact_notes
-    inner join fact_calls on fact_notes.fact_id = fact_calls.fact_id
+    from fact_calls
+    inner join fact_notes on fact_calls.fact_id = fact_notes.fact_id
     where fact_notes.claimed_cost is not null
     group by fact_calls.call_id, fact_notes.log_format
 ),
@@ -39,8 +39,8 @@ compared as (
         -- Gateways state dollars. A mapped column is taken to be in the currency of rates.csv.
         priced_calls.unpriced_tokens = 0
         and settings.currency = if(claims.log_format = 'mapped', settings.rates_currency, 'USD') as is_comparable
-    from claims
-    inner join priced_calls on claims.call_id = priced_calls.call_id
+    from priced_calls
+    inner join claims on priced_calls.call_id = claims.call_id
     left join other_passes on priced_calls.request_id = other_passes.request_id
     cross join settings
 )

@@ -3,24 +3,34 @@
 
 with noted as (
     select
+        fact_id,
+        unnest(string_split(split_part(notes, '|', 1), ',')) as gap
+    from whole_facts
+    where not starts_with(notes, '|')
+),
+
+noted_calls as (
+    select
         fact_calls.call_id,
-        unnest(string_split(fact_notes.gaps, ',')) as gap
-    from fact_notes
-    inner join fact_calls on fact_notes.fact_id = fact_calls.fact_id
-    where fact_notes.gaps is not null
+        noted.gap,
+        count(*) as copies
+    from noted
+    inner join fact_calls on noted.fact_id = fact_calls.fact_id
+    group by fact_calls.call_id, noted.gap
 ),
 
 -- A copy that states the cache's lifetimes, or the final count, closes the gap for its call.
-informed as (
+closed as (
     select
-        fact_calls.call_id,
-        count(facts.output_tokens) as with_output,
-        count(*) filter (where facts.cache_write_tokens + facts.cache_write_long_tokens > 0) as with_writes,
-        count(coalesce(facts.input_tokens, facts.output_tokens)) as with_usage
-    from fact_calls
-    inner join facts on fact_calls.fact_id = facts.fact_id
-    where fact_calls.call_id in (select noted.call_id from noted)
-    group by fact_calls.call_id
+        noted_calls.call_id,
+        noted_calls.gap
+    from noted_calls
+    inner join merged_copies on noted_calls.call_id = merged_copies.call_id
+    where noted_calls.copies < case noted_calls.gap
+            when 'final_output' then merged_copies.copies_with_output
+            when 'cache_lifetime' then merged_copies.copies_with_writes
+            when 'input_convention' then merged_copies.copies_with_usage
+        end
 ),
 
 -- A compaction whose summarising call was not logged leaves its whole stream's cost too low.
@@ -35,17 +45,10 @@ short_streams as (
 
 touched as (
     select
-        noted.call_id,
-        noted.gap
-    from noted
-    inner join informed on noted.call_id = informed.call_id
-    group by noted.call_id, noted.gap
-    having count(*) >= min(case noted.gap
-            when 'final_output' then informed.with_output
-            when 'cache_lifetime' then informed.with_writes
-            when 'input_convention' then informed.with_usage
-            else 1
-        end)
+        noted_calls.call_id,
+        noted_calls.gap
+    from noted_calls
+    anti join closed on noted_calls.call_id = closed.call_id and noted_calls.gap = closed.gap
     union
     select
         priced_calls.call_id,

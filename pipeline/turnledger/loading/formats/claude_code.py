@@ -7,9 +7,11 @@ from turnledger.loading.formats.events import FACTS
 from turnledger.loading.formats.usage import ANTHROPIC_USAGE
 
 _MESSAGE = text("id", "model", "stop_reason") | {"usage": ANTHROPIC_USAGE}
+# Few lines have one, and each part that is parsed at once costs time on every line.
+_REPEATED_MESSAGE = _MESSAGE | {"usage": "json"}
 _TRANSCRIPT = text("type", "subtype", "timestamp", "sessionId", "uuid", "isSidechain", "agentId", "event_time") | {
     "message": _MESSAGE,
-    "data": text("agentId") | {"message": text("type", "timestamp") | {"message": _MESSAGE}},
+    "data": text("agentId") | {"message": text("type", "timestamp") | {"message": _REPEATED_MESSAGE}},
     "compactMetadata": text("trigger", "preTokens", "postTokens"),
 }
 
@@ -24,7 +26,7 @@ FORMATS = [
     Format(
         "claude-code",
         FACTS,
-        JsonReader("claude_code", _TRANSCRIPT, _is_transcript_line),
+        JsonReader("claude_code", _TRANSCRIPT, _is_transcript_line, structures={"usage": ANTHROPIC_USAGE}),
         macros=("anthropic_usage",),
         folders_are_private=True,
         fills=("notes", "web_searches"),
