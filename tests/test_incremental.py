@@ -126,6 +126,10 @@ class History:
     def prune(self):
         self.books.project.prune()
 
+    def erase(self):
+        held = self.books.project.spend("conversation_ref")["conversation_ref"].dropna()
+        self.books.project.prune(conversation=self.rng.choice(sorted(held)))
+
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_any_sequence_of_changes_equals_a_build_from_nothing(books, monkeypatch, seed):
@@ -134,17 +138,18 @@ def test_any_sequence_of_changes_equals_a_build_from_nothing(books, monkeypatch,
     history = History(books, rng, 6)
     history.night()
     books.project.reconcile()
-    changes = [history.night] * 5 + [history.unload, history.edit_rates, history.edit_policy, history.prune]
+    prunes = [history.prune, history.prune, history.erase]
+    changes = [history.night] * 5 + [history.unload, history.edit_rates, history.edit_policy, *prunes]
     rng.shuffle(changes)
     for number, change in enumerate(changes, start=1):
         with watching() as seen:
             change()
             # Changes pile up between reconciling commands, and pruning would hide what went wrong before it.
-            if number % 3 == 0 or changes[number] == history.prune:
+            if number % 3 == 0 or number == len(changes) or {change, changes[number]} & set(prunes):
                 assert differences_from_a_whole_build(books) == {}, f"after change {number}, {change.__name__}"
                 for slices_seen in seen.values():
                     slices_seen.pop()
-        assert change == history.prune or "whole" not in seen["Pricing"] + seen["Analysis"], change.__name__
+        assert change in prunes or "whole" not in seen["Pricing"] + seen["Analysis"], change.__name__
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -206,6 +211,25 @@ def test_a_change_reaches_only_what_it_governs(small, name, content, priced, ana
     assert seen == {"Pricing": priced, "Analysis": analysed}
     if "whole" in analysed:
         assert differences_from_a_whole_build(small) == {}
+
+
+def test_a_prune_reaches_only_what_it_removes(small):
+    small.write("turnledger.toml", "[retention]\ndays = 3\n")
+    with watching() as seen:
+        assert small.project.prune().calls == 3
+    assert seen == {"Pricing": [3], "Analysis": [3]}
+    assert differences_from_a_whole_build(small) == {}
+
+
+def test_a_prune_takes_the_days_that_it_settles_from_a_conversation_that_stays(books):
+    days = {name: [1] for name in "wxyz"} | {"b": [1, 9], "c": [9] * 9}
+    turns = [turn(name, day, n, estimate=900) for name in days for n, day in enumerate(days[name], start=1)]
+    books.load(turns, rates=RATES, settings="[variance]\nmin_conversations = 5\n[retention]\ndays = 3\n")
+    books.project.reconcile()
+    with watching() as seen:
+        assert books.project.prune().calls == 4
+    assert seen == {"Pricing": [4], "Analysis": [2]}
+    assert books.rows("select conversation_ref, calls from conversation_errors order by 1") == [("b", 1), ("c", 9)]
 
 
 def test_a_source_given_another_workload_is_built_again(books):

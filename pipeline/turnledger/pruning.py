@@ -81,6 +81,7 @@ class Pruner:
         )
         connection.execute(read_sql("pruning/keep_audit"))
         connection.execute(read_sql("loading/macros") + read_sql("pruning/keep_totals") + read_sql("pruning/remove"))
+        [(renamed_facts,)] = connection.execute(read_sql("pruning/rename_copies")).fetchall()
         if before is None:
             names = [name for (name,) in connection.execute("select file from files").fetchall()]
             hidden = list(erased_names(connection, names))
@@ -90,10 +91,11 @@ class Pruner:
         renamed = "select old_name, file from names_before join files using (file_id) where old_name <> file"
         erase_from_closings(connection, references, dict(connection.execute(renamed).fetchall()))
         note_state_changed(connection)
-        forget_stamps(connection)
+        if renamed_facts:
+            forget_stamps(connection)
         if before:
             write_info(connection, pruned_before=max(str(before), read_info(connection).get("pruned_before", "")))
-        write_info(connection, has_traces=True)
+        write_info(connection, has_traces=True, pruned_revision=read_info(connection)["facts_revision"])
         self._builder.rebuild(connection, Stage.RECONCILED)
         self._check_amounts()
 

@@ -1,7 +1,7 @@
 -- The calls and markers to prune: those of one named conversation, or of every one that ended before a day.
 
 create or replace temp table leaving as
-with members as (
+with members as not materialized (
     select
         call_id,
         stream_id,
@@ -17,6 +17,19 @@ with members as (
         conversation_ref,
         day
     from compaction_markers
+),
+
+ongoing as (
+    select distinct
+        workload,
+        conversation_ref
+    from members
+    where
+        day >= getvariable('pruned_before')
+        and conversation_ref in (
+            select old.conversation_ref from members as old
+            where old.day < getvariable('pruned_before')
+        )
 )
 
 select
@@ -25,7 +38,7 @@ select
     workload,
     conversation_ref
 from members
-qualify
+anti join ongoing using (workload, conversation_ref)
+where
     conversation_ref in (getvariable('pruned_conversation'), erased_name(getvariable('pruned_conversation')))
-    or max(day) over (partition by workload, coalesce(conversation_ref, cast(call_id as varchar)))
-    < getvariable('pruned_before')
+    or day < getvariable('pruned_before')

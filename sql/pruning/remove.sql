@@ -101,7 +101,9 @@ with shared_lines as (
         file_version,
         line
     from facts
-    where request_id is null or log_format = 'mapped'
+    where
+        (request_id is null or log_format = 'mapped')
+        and line in (select facts.line from facts inner join leaving_facts on facts.fact_id = leaving_facts.fact_id)
     group by file_id, file_version, line, pass_number
     having count(*) > 1
 ),
@@ -160,15 +162,6 @@ delete from span_links
 where
     span_links.trace_ref in (select gone_traces.trace_ref from gone_traces)
     or span_links.conversation_ref in (select gone_references.conversation_ref from gone_references);
-
--- A pruned fork's copies of its parent's calls stay, under the parent's name.
-update facts
-set conversation_ref = priced_calls.conversation_ref
-from fact_calls
-inner join priced_calls on fact_calls.call_id = priced_calls.call_id
-where
-    facts.fact_id = fact_calls.fact_id
-    and facts.conversation_ref in (select gone_references.conversation_ref from gone_references);
 
 delete from facts
 where facts.call_kind = 'marker' and facts.conversation_ref in (

@@ -27,6 +27,7 @@ class Stamps:
         info = read_info(connection)
         self.of = {name: Stamp(**fields) for name, fields in json.loads(info.get("stamps", "{}")).items()}
         self._facts_revision = info["facts_revision"]
+        self._pruned_revision = info.get("pruned_revision", "")
         tables = connection.execute("select table_name from duckdb_tables() where not temporary").fetchall()
         self._state = {name for (name,) in tables} - models().keys()
         [self._settings] = fetch_dicts(connection, "from settings")
@@ -56,8 +57,10 @@ class Stamps:
         return settings + [self.content(name) for name in sorted(words & self._state - {"settings", *traced})]
 
     def content(self, table: str) -> str:
+        if table == "pruned_prints":
+            return ""  # A new print bears only on facts that share a name with the pruned one.
         if table.startswith("pruned_") and table in self._state - {"pruned_totals"}:
-            return ""  # Only pruning writes these, and it builds everything afresh. A load may add to the totals.
+            return self._pruned_revision  # Only pruning writes these. A load may add to the totals.
         if table == "facts":
             return self._facts_revision
         if table not in self._contents:

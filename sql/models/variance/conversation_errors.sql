@@ -16,17 +16,6 @@ with sums as (
         cast(sum(actual_tokens) as bigint) as actual_tokens
     from paired_estimates
     group by all
-),
-
--- Buckets that lost conversations to pruning stand as they were judged.
-settled as (
-    select
-        workload,
-        model,
-        estimator,
-        max(last_day) as last_day
-    from pruned_buckets
-    group by all
 )
 
 select
@@ -36,5 +25,4 @@ select
         order by sums.day
     ) as previous_day
 from sums
-left join settled using (workload, model, estimator)
-where coalesce(sums.day > settled.last_day, true)
+anti join settled_days using (workload, model, estimator, day)
