@@ -233,7 +233,7 @@ def insert_rows(connection: Connection, table: str, rows: Iterable[Mapping[str, 
     columns = relation.columns
     structure = json.dumps(dict(zip(columns, map(str, relation.types), strict=True)))
     # A line to a row: one JSON array would be a constant, which DuckDB holds at a kilobyte or two for each cell.
-    lines = (json.dumps({name: row.get(name) for name in columns}, default=str) for row in rows)
+    lines = map(json.JSONEncoder(default=str).encode, ({name: row.get(name) for name in columns} for row in rows))
     connection.execute(
         f"insert into {table} select unnest(from_json_strict(line, '{structure}')) "
         "from (select unnest(string_split(?, chr(10))) as line)",

@@ -141,6 +141,7 @@ class PathKeys:
         self._secret = bytes.fromhex(hash_key)
         self._project_prefix = f"{project_dir}{os.sep}"
         self.of_folders = cache(self._of_folders)
+        self._shown_part = cache(self._show_part)
 
     def _hash(self, text: str, size: int) -> str:
         return hashlib.blake2b(os.fsencode(text), key=self._secret, digest_size=size).hexdigest()
@@ -149,12 +150,13 @@ class PathKeys:
         return self._hash(f"{path}{os.sep}".removeprefix(self._project_prefix), 16)
 
     def _of_folders(self, folder: Path) -> list[str]:
-        return [self.of_path(path) for path in (folder, *folder.parents)]
+        return [self.of_path(folder), *(self.of_folders(folder.parent) if folder.parent != folder else ())]
 
     def shown_name(self, parts: tuple[str, ...], *, folders_are_private: bool = False) -> str:
-        def shown(part: str, is_folder: bool) -> str:
-            if PERSONAL_NAME.search(part) or (is_folder and folders_are_private and not NEUTRAL_FOLDER.fullmatch(part)):
-                return f"h_{self._hash(part, 6)}"
-            return part if part.isprintable() else "".join(sign if sign.isprintable() else "?" for sign in part)
+        folders = (self._shown_part(part, folders_are_private) for part in parts[:-1])
+        return "/".join([*folders, self._show_part(parts[-1], is_private=False)])
 
-        return "/".join(shown(part, place < len(parts)) for place, part in enumerate(parts, start=1))
+    def _show_part(self, part: str, is_private: bool) -> str:
+        if PERSONAL_NAME.search(part) or (is_private and not NEUTRAL_FOLDER.fullmatch(part)):
+            return f"h_{self._hash(part, 6)}"
+        return part if part.isprintable() else "".join(sign if sign.isprintable() else "?" for sign in part)
