@@ -43,9 +43,9 @@ def feed_format(
         connection.execute("set variable idle_mark = ?::varchar", [log_format.json.idle_mark])
         for name, structure in {"": log_format.json.structure, "paths": [], **log_format.json.structures}.items():
             set_variable(connection, f"structure_{name}".rstrip("_"), json.dumps(structure))
-    feed_name, schema, reader, views = _plan(log_format, is_json=is_json)
+    feed_name, schema, reader, steps = _plan(log_format, is_json=is_json)
     if is_second_reader:
-        feed_name, views = "mixed_records", {"json_records": read_sql("sources/handed_over")}
+        feed_name, steps = "mixed_records", {"json_records": read_sql("sources/handed_over")} | steps
     # Facts only stream through DuckDB, so their slices can be longer.
     slice_bytes = SLICE_BYTES * (8 if log_format.destination is FACTS else 1)
     schema = schema.append(RECORD_NUMBER)
@@ -53,38 +53,39 @@ def feed_format(
     if not log_format.needs_whole_files:
         feed.is_full = lambda size: size >= slice_bytes or siding.is_full()
     connection.register(feed_name, feed)
-    for name, sql in views.items():
-        connection.execute(f"create temp view {name} as\n{sql}")
-    checked = _checked_sql(read_sql(f"sources/{reader}"), log_format.destination)
+    if log_format.gather:
+        steps |= {"lines": read_sql(f"sources/{log_format.gather}"), "gathered": read_sql("loading/note_links")}
+    steps["checked"] = _checked_sql(read_sql(f"sources/{reader}"), log_format.destination)
+    # Not views, each of which would be bound once more.
+    ctes = ",\n".join(f"{name} as (\n{sql})" for name, sql in steps.items())
     mixed_files: set[int] = set()
     while not feed.is_exhausted:
         if log_format.destination is FACTS:
-            mixed_files |= store_facts(connection, feed, _steps(checked, log_format), siding, result)
+            mixed_files |= store_facts(connection, feed, ctes, siding, result)
         else:
-            store_rows(connection, feed, checked, log_format.destination, result)
+            store_rows(connection, feed, ctes, log_format.destination, result)
     if log_format.gather:
         connection.execute(read_sql("loading/forget_earlier_links"))
-    connection.execute("".join(f"drop view {name};" for name in views))
     connection.unregister(feed_name)
     return mixed_files
 
 
 def _plan(log_format: Format, *, is_json: bool) -> tuple[str, pa.Schema, str, dict[str, str]]:
-    """The feed's name and schema, the reader's file, and the views between the two."""
+    """The feed's name and schema, the reader's file, and the steps between the two."""
     reader = log_format.json
     if is_json and reader:
-        views = {"entries": read_sql(f"sources/{reader.entries}")} if reader.entries else {}
+        steps = {"entries": read_sql(f"sources/{reader.entries}")} if reader.entries else {}
         if reader.cells:
-            views = {"parsed_entries": views["entries"], "entries": _as_entries("parsed_entries", reader.cells)}
-        return "json_records", stretches.SCHEMA, reader.sql, views
+            steps = {"parsed_entries": steps["entries"], "entries": _as_entries("parsed_entries", reader.cells)}
+        return "json_records", stretches.SCHEMA, reader.sql, steps
     from turnledger.loading.tables import schema_of
 
     assert log_format.table, "a table is recognised by its reader's columns"
-    columns, views = log_format.table.columns, {}
+    columns, steps = log_format.table.columns, {}
     if reader and reader.entries:
         cells = {name: f'"{name}"' if name in columns.names else "null::varchar" for name in reader.structure}
-        views["entries"] = _as_entries("table_records", cells)
-    return "table_records", schema_of(columns).append(FILE_ID), log_format.table.sql, views
+        steps["entries"] = _as_entries("table_records", cells)
+    return "table_records", schema_of(columns).append(FILE_ID), log_format.table.sql, steps
 
 
 def _as_entries(rows: str, cells: Mapping[str, str]) -> str:
@@ -95,16 +96,8 @@ def _as_entries(rows: str, cells: Mapping[str, str]) -> str:
 
 
 def _checked_sql(reader: str, destination: Destination) -> str:
-    """The reader's records, checked. Not a view, which would be bound once more."""
     # Of two columns with one name the first keeps it, so these stand in only for what the reader does not give.
     wanted = READER_COLUMNS | destination.record_columns
     blanks = ", ".join(f"null::{kind} as {name}" for name, kind in wanted.items())
     check = read_sql(f"loading/{destination.check}")
     return f"with records as (select *, {blanks} from (\n{reader})) select * from (\n{check})"
-
-
-def _steps(checked: str, log_format: Format) -> str:
-    if not log_format.gather:
-        return f"checked as ({checked})"
-    gather, noted = read_sql(f"sources/{log_format.gather}"), read_sql("loading/note_links")
-    return f"lines as (\n{gather}), gathered as (\n{noted}), checked as ({checked})"

@@ -97,9 +97,9 @@ def scan(connection: Connection, feed: Feed, sql: str) -> int:
     return int(written)
 
 
-def store_rows(connection: Connection, feed: Feed, checked: str, destination: Destination, result: LoadResult) -> None:
-    """Stores one slice of anything but facts."""
-    scan(connection, feed, f"create temp table checked_records as\n{checked}")
+def store_rows(connection: Connection, feed: Feed, steps: str, destination: Destination, result: LoadResult) -> None:
+    """Stores one slice of anything but facts. Its `steps` end in `checked`."""
+    scan(connection, feed, f"create temp table checked_records as with {steps} from checked")
     _store_checked(connection, destination, result)
 
 

@@ -65,7 +65,9 @@ FORMATS = [
     Format(
         "responses",
         FACTS,
-        JsonReader("responses", _BODY, _is_response, structures=_STRUCTURES, companion="events"),
+        JsonReader(
+            "responses", _BODY, _is_response, structures=_STRUCTURES, entries="response_entries", companion="events"
+        ),
         macros=("log_macros", "holds_response", "anthropic_usage", "openai_usage", "gemini_usage", "bedrock_usage"),
         rank=8,
         drops="all content",
