@@ -1,16 +1,6 @@
 -- What rates.csv lacks: usage that is unpriced, or that took a list price. Public.
 -- Either `contract_line` has blank cells to fill in, or the `row_` columns describe a row to add.
 -- store: view
--- noqa: disable=RF02
-
-with gaps as (
-    select
-        daily_usage.* exclude (contract_line),
-        contract_places.* exclude (card_id)
-    from daily_usage
-    inner join contract_places on daily_usage.card_id = contract_places.card_id
-    where daily_usage.rate_source <> 'contract'
-)
 
 select
     model,
@@ -30,11 +20,8 @@ select
     row_provider,
     row_region,
     row_valid_from,
-    (
-        select ledger_info.value from ledger_info
-        where ledger_info.name = 'rates_header'
-    ) as rates_header
-from gaps
+    rates_header
+from rate_gaps
 group by
     model, provider, service_tier, region, above_tokens, rate_source, has_contract, contract_line, row_model,
-    row_provider, row_region, row_valid_from
+    row_provider, row_region, row_valid_from, rates_header
