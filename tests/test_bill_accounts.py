@@ -216,5 +216,7 @@ def test_the_budget_command_says_when_the_bill_is_on_the_budgets_other_side(book
     books.load([call(day) for day in DAYS], rates=RATES)
     books.project.load(books.write("invoice.csv", "month,provider,amount\n2026-08,OpenAI,70\n"))
     assert "As billed, all spend is $70.00, $5.00 over its budget." in books.cli("budget").stdout
+    assert books.project.budget(output="arrow")["billed_spend"].to_pylist() == [70, None, None]
+    assert books.project.budget(as_of="2026-08-15", output="arrow")["billed_spend"].to_pylist() == [None] * 3
     books.write("budgets.csv", "month,workload,amount\n2026-08,*,75\n")
     assert "As billed" not in books.cli("budget").stdout

@@ -4,22 +4,28 @@ from difflib import get_close_matches
 from typing import Any
 
 from turnledger import queries
+from turnledger.budgets.billed import bill_excess
 from turnledger.errors import TurnledgerError, UsageError
 from turnledger.inputs import BUDGETS_FILE
-from turnledger.ledger import Connection
+from turnledger.ledger import Connection, fetch_dicts
 from turnledger.resources import read_sql
 
 
 def read_status(connection: Connection, month: str | None, output: queries.Output) -> Any:
-    """One month's rows of budget_status, by default the month of `as_of`."""
+    """One month's rows of budget_status, by default the month of `as_of`, with the total's spend as billed."""
     [(present, has_any)] = connection.execute(read_sql("budgets/month"), [month]).fetchall()
     if month and not has_any:
         raise TurnledgerError(f"The ledger has no calls and {BUDGETS_FILE} no row for {month}.")
+    month = month or present
+    # A bill does not say what it stood at on an earlier day.
+    tie_sql = f"from ({read_sql('reports/review/tie_out')}) where strftime(month_end, '%Y-%m') = ?"
+    ties = fetch_dicts(connection, f"{tie_sql} and getvariable('as_of') is null", [month])
     sql = (
-        "select * from budget_status where strftime(month, '%Y-%m') = ? "
+        "select *, case when scope = 'total' then spend + ?::decimal(38, 18) end as billed_spend "
+        "from budget_status where strftime(month, '%Y-%m') = ? "
         "order by scope <> 'total', scope, budget is null, spend desc, name"
     )
-    return queries.fetch(connection, sql, [month or present], output)
+    return queries.fetch(connection, sql, [bill_excess(ties[0]) if ties else None, month], output)
 
 
 def require_no_later_data(connection: Connection, month: str) -> None:

@@ -1,11 +1,12 @@
 """The command that shows budgets."""
 
+from typing import Any
+
 import click
 
 from turnledger.cli.app import as_of_option, command, current_project, format_option, show_rows
 from turnledger.cli.output import table
 from turnledger.formatting import counted, currency_places, money
-from turnledger.resources import read_sql
 from turnledger.results import Rows
 
 AMOUNTS = {
@@ -31,25 +32,17 @@ def budget(month: str | None, as_of: str | None, style: str) -> None:
     """
     project = current_project()
     rows = project.budget(month, as_of=as_of, output="rows")
-    show_rows(rows, style, lambda rows: _budget_table(rows, project.settings.currency) + _billed_note(rows, as_of))
+    show_rows(rows, style, lambda rows: _budget_table(rows, project.settings.currency))
 
 
-def _billed_note(rows: Rows, as_of: str | None) -> str:
-    """As in the review: only where the bill puts all spend on the other side of its budget."""
-    from turnledger.reporting.tie_out import as_billed
+def _billed_notes(total: dict[str, Any], currency: str) -> list[str]:
+    from turnledger.budgets.billed import is_across
 
-    total = dict(zip(rows.columns, rows.rows[0], strict=True)) if rows.rows else {}
-    if as_of or total.get("budget") is None or total["actual"] is None or total["unbudgeted"]:
-        return ""
-    project = current_project()
-    sql = f"from ({read_sql('reports/review/tie_out')}) where month_end = last_day(date '{total['month']}')"
-    ties = project.query(sql, output="rows")
-    for tie in ties.rows:
-        billed = as_billed(total["actual"], dict(zip(ties.columns, tie, strict=True)))
-        if (is_over := billed > total["budget"]) != (total["actual"] > total["budget"]):
-            spend, gap = (money(x, project.settings.currency) for x in (billed, abs(billed - total["budget"])))
-            return f"\n\nAs billed, all spend is {spend}, {gap} {'over' if is_over else 'under'} its budget."
-    return ""
+    budget, billed = total["budget"], total["billed_spend"]
+    if budget is None or billed is None or total["unbudgeted"] or not is_across(budget, total["spend"], billed):
+        return []
+    spend, gap = money(billed, currency), money(abs(billed - budget), currency)
+    return [f"As billed, all spend is {spend}, {gap} {'over' if billed > budget else 'under'} its budget."]
 
 
 def _budget_table(rows: Rows, currency: str) -> str:
@@ -78,6 +71,7 @@ def _budget_table(rows: Rows, currency: str) -> str:
     ]
     if total["unpriced_tokens"]:
         notes.append(f"Spend leaves out {counted(total['unpriced_tokens'], 'unpriced token')}.")
+    notes += _billed_notes(total, currency)
     if total["budget"] is None:
         notes.append("To set budgets, add rows of month,workload,amount (or team) to budgets.csv.")
     body = table(Rows(["scope", "name", *amounts, "runs_out_on", "status"], lines), places=currency_places(currency))

@@ -9,7 +9,7 @@ from turnledger.reporting.figures import Figures, Row
 from turnledger.reporting.findings import Finding
 from turnledger.reporting.palette import ALERT, INK
 from turnledger.reporting.plot import Axis, Plot
-from turnledger.reporting.tie_out import billed_spend
+from turnledger.reporting.tie_out import billed_across
 from turnledger.reporting.wording import clipped, day_name, listed
 
 __all__ = ["STATUSES", "burn_down", "burn_down_title", "finding", "own_row", "owner_name", "tables"]
@@ -64,11 +64,8 @@ def finding(figures: Figures) -> Finding:
 
 
 def _billed_across_budget(figures: Figures) -> Decimal | None:
-    """Spend as billed, where the budget covers all spend and the bill puts it on the other side."""
-    own, billed = own_row(figures), billed_spend(figures)
-    if billed is None or own["actual"] != figures.first("totals")["cost"]:
-        return None
-    return billed if (billed > own["budget"]) != (own["actual"] > own["budget"]) else None
+    own = own_row(figures)
+    return billed_across(figures, own["budget"]) if own["actual"] == figures.first("totals")["cost"] else None
 
 
 def burn_down_title(figures: Figures) -> str:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from turnledger.formatting import counted
 from turnledger.reporting import wording
 from turnledger.reporting.figures import Figures, Row
-from turnledger.reporting.tie_out import billed_spend
+from turnledger.reporting.tie_out import billed_across
 from turnledger.reporting.wording import MONTHS, clipped, day_name, listed, share, with_sign
 
 DRIVERS = {
@@ -63,9 +63,7 @@ def _lacks_counts(totals: Row) -> bool:
 
 
 def _as_billed(figures: Figures, budget: Decimal) -> str:
-    """Only where the bill puts spend on the other side of the budget."""
-    billed = billed_spend(figures)
-    if billed is None or (billed > budget) == (figures.first("totals")["cost"] > budget):
+    if (billed := billed_across(figures, budget)) is None:
         return ""
     standing = _gap(figures, billed - budget, budget, "over", "under", "exactly on")
     return f"; as billed, spend is {figures.about(billed)}, {standing} budget"

@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+from turnledger.budgets.billed import bill_excess, is_across
 from turnledger.formatting import money
 from turnledger.reporting.figures import Figures, Row
 from turnledger.reporting.wording import CAUSES, REASONS, TIE_STATUSES, day_span, listed, share
@@ -19,14 +20,13 @@ def export_to_load(provider: str) -> str:
     return EXPORTS.get(provider, f"a FOCUS file or an invoice sheet for {seller}")
 
 
-def billed_spend(figures: Figures) -> Decimal | None:
-    """The month's spend, with the bill in the ledger's place wherever there is one yet. None with no bill."""
+def billed_across(figures: Figures, budget: Decimal) -> Decimal | None:
+    """The month's spend as billed, where that is on the other side of a budget for all of it."""
     cost, tie = figures.first("totals")["cost"], figures.first("tie_out")
-    return None if cost is None or not tie else as_billed(cost, tie)
-
-
-def as_billed(cost: Decimal, tie: Row) -> Decimal:
-    return Decimal(cost + tie["billed_cost"] - tie["ledger_cost"] + tie.get("awaited_cost", 0))
+    if cost is None or not tie:
+        return None
+    billed: Decimal = cost + bill_excess(tie)
+    return billed if is_across(budget, cost, billed) else None
 
 
 def steps(tie: Row) -> list[tuple[str, Decimal]]:
