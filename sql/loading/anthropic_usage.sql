@@ -102,7 +102,7 @@ list_transform(
         'block': anthropic_block(usage),
         'counts': list_transform(anthropic_entries(usage), lambda pass: anthropic_counts(pass))
     }],
-    lambda call: list_transform(call.counts, lambda counts, place: anthropic_pass(counts, place, call.block))
+    lambda call: list_transform(call.counts, lambda counts, place: anthropic_pass(counts, place, call.block))  -- noqa
 )[1];
 
 -- A pass's counts in the shape of event_counts, or `counts` where the response has no passes.

@@ -1,4 +1,5 @@
 -- The calls and markers to prune: those of one named conversation, or of every one that ended before a day.
+-- noqa: disable=RF02
 
 create or replace temp table leaving as
 with members as not materialized (

@@ -103,7 +103,7 @@ with shared_lines as (
     from facts
     where
         (request_id is null or log_format = 'mapped')
-        and line in (select facts.line from facts inner join leaving_facts on facts.fact_id = leaving_facts.fact_id)
+        and line in (select own.line from facts as own inner join leaving_facts on own.fact_id = leaving_facts.fact_id)
     group by file_id, file_version, line, pass_number
     having count(*) > 1
 ),

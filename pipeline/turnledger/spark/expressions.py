@@ -240,6 +240,14 @@ def _regexp_replace(node: exp.RegexpReplace) -> exp.Expr:
     return exp.Anonymous(this="regexp_replace", expressions=[node.this, pattern, groups])
 
 
+def _substring(node: exp.Substring) -> exp.Expr:
+    """The engines count differently from a start below 1."""
+    start = node.args["start"]
+    if not start.is_int or start.to_py() < 1 or node.args.get("length"):
+        raise _refusal(node)
+    return node
+
+
 def _range(node: exp.GenerateSeries) -> exp.Expr:
     """Spark has the table function range() too."""
     if not isinstance(node.parent, exp.Table) or not node.args.get("is_end_exclusive"):
@@ -295,6 +303,7 @@ REWRITES: dict[type[exp.Expr], Callable[..., exp.Expr]] = {
     exp.PercentileDisc: _quantile,
     exp.RegexpReplace: _regexp_replace,
     exp.Sub: _subtract,
+    exp.Substring: _substring,
     exp.TryCast: _cast,
     exp.Window: _window,
 }

@@ -1,8 +1,14 @@
 -- One row per call or compaction marker. Most have a single fact and skip the merge.
 -- store: inline
--- noqa: disable=LT09, RF02, ST07, AM04
+-- noqa: disable=LT09, RF02, ST07, AM04, AM09
 
-with merged as (
+with whole_copies as (
+    select * from merged_copies
+    union all by name
+    (select * from optional_fields limit 0)
+),
+
+merged as (
     select
         call_id, fact_id, 1 as copies, false as is_matched_by_size, false as has_conflicting_copies,
         coalesce(workload, default_workload) as workload,
@@ -31,7 +37,7 @@ with merged as (
         post_compaction_tokens_estimated, compaction_threshold_tokens, compaction_triggered, actual_basis,
         quality_anchor_status, result, error_class, latency_ms, audio_input_tokens, cached_audio_tokens,
         audio_output_tokens, image_output_tokens, file_searches, is_billed_per_token
-    from merged_copies
+    from whole_copies
 )
 
 select

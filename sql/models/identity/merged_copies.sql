@@ -68,31 +68,36 @@ with chosen as (
         max(service_tier) as any_tier
     from copied_facts
     group by call_id
+),
+
+merged as (
+    select
+        chosen.* exclude (place, any_workload, stated_workload, itemised_kind, prompt, reply, served, any_tier),
+        merged_labels.* exclude (call_id),
+        coalesce(chosen.itemised_kind, chosen.place.call_kind) as call_kind,
+        coalesce(
+            case when chosen.place.is_observed then chosen.stated_workload end,
+            chosen.place.workload,
+            chosen.stated_workload,
+            chosen.any_workload
+        ) as workload,
+        chosen.place.conversation_ref,
+        chosen.place.stream,
+        chosen.place.turn_number,
+        case when chosen.has_actual then chosen.served.service_tier else chosen.any_tier end as service_tier,
+        chosen.prompt.input_tokens,
+        chosen.prompt.cache_read_tokens,
+        chosen.prompt.cache_write_tokens,
+        chosen.prompt.cache_write_long_tokens,
+        chosen.prompt.audio_input_tokens,
+        chosen.prompt.cached_audio_tokens,
+        chosen.reply.output_tokens,
+        nullif(chosen.reply.audio_output_tokens, -1) as audio_output_tokens,
+        nullif(chosen.reply.image_output_tokens, -1) as image_output_tokens,
+        nullif(chosen.reply.reasoning_tokens, -1) as reasoning_tokens
+    from chosen
+    inner join merged_labels on chosen.call_id = merged_labels.call_id
 )
 
-select
-    chosen.* exclude (place, any_workload, stated_workload, itemised_kind, prompt, reply, served, any_tier),
-    merged_labels.* exclude (call_id),
-    coalesce(chosen.itemised_kind, chosen.place.call_kind) as call_kind,
-    coalesce(
-        case when chosen.place.is_observed then chosen.stated_workload end,
-        chosen.place.workload,
-        chosen.stated_workload,
-        chosen.any_workload
-    ) as workload,
-    chosen.place.conversation_ref,
-    chosen.place.stream,
-    chosen.place.turn_number,
-    case when chosen.has_actual then chosen.served.service_tier else chosen.any_tier end as service_tier,
-    chosen.prompt.input_tokens,
-    chosen.prompt.cache_read_tokens,
-    chosen.prompt.cache_write_tokens,
-    chosen.prompt.cache_write_long_tokens,
-    chosen.prompt.audio_input_tokens,
-    chosen.prompt.cached_audio_tokens,
-    chosen.reply.output_tokens,
-    nullif(chosen.reply.audio_output_tokens, -1) as audio_output_tokens,
-    nullif(chosen.reply.image_output_tokens, -1) as image_output_tokens,
-    nullif(chosen.reply.reasoning_tokens, -1) as reasoning_tokens
-from chosen
-inner join merged_labels on chosen.call_id = merged_labels.call_id
+select columns(lambda name: name not in getvariable('unlogged_fields'))  -- noqa: AL03
+from merged

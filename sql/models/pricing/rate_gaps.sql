@@ -1,5 +1,6 @@
 -- Each day's usage that rates.csv does not price, with the place in that file where its rate belongs.
 -- store: view
+-- noqa: disable=RF02
 
 select
     daily_usage.* exclude (contract_line),
