@@ -154,6 +154,17 @@ def test_globs_folders_and_the_projects_own_files(books):
         books.project.load(books.path / "*.parquet")
 
 
+def test_a_glob_brings_back_what_it_unloaded_and_no_more(books):
+    for number, name in enumerate(["a1", "a2", "b"], start=1):
+        books.write(f"logs/{name}.jsonl", lines(number))
+    books.project.load(books.path / "logs")
+    books.project.unload(books.path / "logs/a*.jsonl")
+    books.project.load(books.path / "logs/*.jsonl")
+    assert sizes(books) == [3]
+    books.project.load(books.path / "logs/a*.jsonl")
+    assert sizes(books) == [1, 2, 3]
+
+
 def test_unloaded_records_stay_out_after_a_rotation(books):
     books.load(lines(1), settings=SOURCE)
     log = books.path / "logs/events.jsonl"

@@ -279,24 +279,23 @@ class Loader:
         self._connection.execute(read_sql(f"loading/{script}"))
 
     def unload(self, name: str, paths: list[Path]) -> UnloadResult:
-        """`paths` are files or folders, on disk or not. Failing those, `name` may be a file as the ledger shows it."""
-        keys = {self._keys.of_path(path) for path in paths}
-        entries_by_key = defaultdict(list)
-        for entry in self._manifest.values():
-            if entry.log_format and (named := keys.intersection([entry.path_key, *entry.folder_keys])):
-                entries_by_key[min(named)].append(entry)
-        if not entries_by_key:
-            entries_by_key.update({e.path_key: [e] for e in self._manifest.values() if e.file == name and e.log_format})
-            if len(entries_by_key) != 1:
-                cause = "names several loaded files; give its path" if entries_by_key else "was never loaded"
+        """`paths` are the one given, on disk or not, and its matches if it is a glob.
+
+        Failing those, `name` may be a file as the ledger shows it.
+        """
+        keys, given_key = {self._keys.of_path(path) for path in paths}, self._keys.of_path(paths[0])
+        loaded = [entry for entry in self._manifest.values() if entry.log_format]
+        entries = [entry for entry in loaded if keys.intersection([entry.path_key, *entry.folder_keys])]
+        if not entries:
+            entries = [entry for entry in loaded if entry.file == name]
+            if len(entries) != 1:
+                cause = "names several loaded files; give its path" if entries else "was never loaded"
                 raise TurnledgerError(
                     f'{name} {cause}. Nothing was changed. See: turnledger query "select * from source_files"'
                 )
-        entries = []
-        for key, named_entries in entries_by_key.items():
-            for entry in named_entries:
-                entry.unloaded_by = key
-                entries.append(entry)
+            given_key = entries[0].path_key
+        for entry in entries:
+            entry.unloaded_by = given_key
         self._run_on_files("remember_unloaded", "unloaded_files", entries)
         records = sum(delete_for_files(self._connection, table, entries) for table in RECORD_TABLES)
         for table in ("rejected_records", "dropped_fields", "span_links"):
