@@ -106,6 +106,7 @@ def test_a_usage_report_that_may_be_filtered_gives_no_plain_dispute(books, costs
     assert found == [(cause, "unverified_usage", Decimal(excess))]
     doubt = f"${Decimal(excess):.2f} is an overcharge only if the usage report was not filtered"
     assert [doubt in note for note in result.notes] == ([False, True] if cause == "rate" else [])
+    assert ("Check a possible overcharge from openai" in result.review.read_text()) == (cause == "rate")
 
 
 @pytest.fixture(scope="module")

@@ -93,6 +93,7 @@ def test_what_codex_siblings_may_each_have_spent_is_said_until_their_parent_is_l
     assert books.rows("select gap, calls, cost from log_gaps") == [("parent_thread", 2, 4)]
     assert (result.load.totals.cost, result.notes[0].startswith("Spend may lack $4.00")) == (2, True)
     assert "parent of Codex threads" in result.review.read_text()
+    assert "With care: gaps in the logs may make spend too low" in result.review.read_text()
     assert books.load(rollout("p", token_count(500_000, 500_000)), name="logs/p.jsonl").totals.cost == 7
     assert books.rows("from log_gaps") == []
 

@@ -95,7 +95,7 @@ def alerts(
     if silence is not None and until is not None:
         project.silence(silence, until=until)
         progress.clear()
-        click.echo(f"Emails about {silence} are held through {until}.", err=style != "table")
+        click.echo(f"Emails about {silence} are held through {until}, and no longer.", err=style != "table")
     elif is_sending:
         result = project.send_alerts(as_of=as_of, dry_run=dry_run)
         finish(result, _mail_summary(result, dry_run), style)

@@ -83,8 +83,9 @@ def _decision(figures: Figures, row: Row) -> Decision:
 def _overcharge(row: Row) -> Decision:
     models = clipped(row["model"] or "Usage") + (f" and {row['models'] - 1} more" if row["models"] > 1 else "")
     why = REASONS.get(row["reason"]) or f"billed above the {'list' if row['is_against_list'] else 'contracted'} rate"
+    action = "Check a possible overcharge" if row["reason"] == "unverified_usage" else "Dispute the overcharge"
     return Decision(
-        f"Dispute the overcharge from {clipped(row['provider'])}",
+        f"{action} from {clipped(row['provider'])}",
         None,
         "Finance",
         f"{models}: {why}.",

@@ -136,6 +136,9 @@ def verdict(figures: Figures, found: list[Check]) -> str:
     # A bill that ties shows that the assumption did no harm.
     if not is_checked and 10 * (totals["cost_assumed_uncached"] or 0) > (totals["cost"] or 0):
         concerns.append("spend is too high if a cache was used")
+    gap_costs = [row["cost"] or 0 for row in figures.rows["gaps"] if row["gap"] != "input_convention"]
+    if not is_checked and 100 * max(gap_costs, default=0) > (totals["cost"] or 0):
+        concerns.append("gaps in the logs may make spend too low")
     if concerns:
         return (
             f"With care: {listed(concerns + ['no bill has been compared'] * (not is_checked and not figures.owner))}."
