@@ -221,3 +221,12 @@ def test_the_budget_command_says_when_the_bill_is_on_the_budgets_other_side(book
     assert books.project.budget(as_of="2026-08-15", output="arrow")["billed_spend"].to_pylist() == [None] * 3
     books.write("budgets.csv", "month,workload,amount\n2026-08,*,75\n")
     assert "As billed" not in books.cli("budget").stdout
+
+
+def test_a_bill_is_not_held_against_a_budget_for_part_of_spend(books):
+    books.write("budgets.csv", "month,workload,amount\n2026-08,a,50\n")
+    unpriced = call(DAYS[0]) | {"workload": "a", "model": "no-such-model"}
+    books.load([unpriced, *(call(day) | {"workload": "b"} for day in DAYS[:15])], rates=RATES)
+    books.project.load(books.write("invoice.csv", "month,provider,amount\n2026-08,OpenAI,70\n"))
+    assert books.project.budget(output="arrow")["billed_spend"][0].as_py() == 70
+    assert "As billed" not in books.cli("budget").stdout

@@ -39,7 +39,8 @@ def _billed_notes(total: dict[str, Any], currency: str) -> list[str]:
     from turnledger.budgets.billed import is_across
 
     budget, billed = total["budget"], total["billed_spend"]
-    if budget is None or billed is None or total["unbudgeted"] or not is_across(budget, total["spend"], billed):
+    covers_all = budget is not None and total["actual"] == total["spend"]
+    if billed is None or not covers_all or not is_across(budget, total["spend"], billed):
         return []
     spend, gap = money(billed, currency), money(abs(billed - budget), currency)
     return [f"As billed, all spend is {spend}, {gap} {'over' if billed > budget else 'under'} its budget."]
