@@ -37,7 +37,7 @@ class Analysis(Pass):
 
     def _build_slice(self, *, is_first: bool, is_whole: bool) -> None:
         with self._slice_runner() as runner:
-            dense = dense_range(self._connection)
+            dense = dense_range(runner)
             for name in sorted(self._sliced):
                 self._shadow_slice(runner, name, dense)
             if not is_whole:

@@ -107,7 +107,7 @@ class Pricing(Pass):
         is_new, has_old_rows = is_whole and is_first, not is_whole
         while True:
             with self._slice_runner() as runner:
-                dense = dense_range(self._connection)
+                dense = dense_range(runner)
                 self._shadow_facts(runner, dense)
                 runner.build(["fact_sizes"])
                 if is_new or not self._finds_twins():

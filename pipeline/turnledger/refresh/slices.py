@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from turnledger.ledger import Connection
-from turnledger.refresh.shadows import count, drop_temporary
+from turnledger.refresh.shadows import SliceRunner, count, drop_temporary
 from turnledger.resources import read_sql
 
 # About as many facts as build in memory under the default memory limit.
@@ -47,21 +47,20 @@ def cut_slices(connection: Connection, members: str, facts: int) -> Iterator[int
         drop_temporary(connection, ["fact_slices"])
 
 
-def dense_range(connection: Connection) -> str | None:
+def dense_range(runner: SliceRunner) -> str | None:
     """What follows a table's name to give its rows of the slice, if that is large and fills most of a range of ids.
 
     Reading those where they lie is quicker than copying them. The table may hold no row of a fact that is gone.
     """
+    connection = runner.connection
     [(members, first, last)] = connection.execute(
         "select count(*), min(fact_id), max(fact_id) from slice_ids where fact_id > 0"
     ).fetchall()
     in_range = f"where fact_id between {first} and {last}"
     if members < SLICE_FACTS / 4 or count(connection, f"ledger.facts {in_range}") > 2 * members:
         return None
-    connection.execute(
-        "create or replace temp table outsiders as "
-        f"select fact_id from ledger.facts anti join slice_ids using (fact_id) {in_range}"
-    )
+    outsiders = f"select fact_id from ledger.facts anti join slice_ids using (fact_id) {in_range}"
+    runner.shadow("outsiders", outsiders, is_copy=True)
     return f"anti join outsiders using (fact_id) {in_range}"
 
 
