@@ -219,7 +219,8 @@ def test_a_month_closed_before_a_query_existed_stays_in_the_index(books):
         connection.execute("update closings set figures = ?", [json.dumps(figures)])
     shutil.rmtree(books.project.out_dir)
     books.project.publish()
-    assert "July 2026 closed; perhaps partial, to 00:00 on 31 July $7.00" in Page(books.project.out_dir / "index.html").text()
+    index = Page(books.project.out_dir / "index.html").text()
+    assert "July 2026 closed; perhaps partial, to 00:00 on 31 July $7.00" in index
 
 
 def test_a_csv_column_never_mixes_currencies_silently():
